@@ -2,21 +2,19 @@
 
 mod cluster;
 mod compare;
-mod completions;
 mod eval;
 mod export;
 mod forecast;
 mod land;
 mod options;
-mod output;
 mod predict;
 mod report;
 mod train;
 
-use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use cli_kit::output;
 
 const EXAMPLES: &str = "Examples:
   bp train train.csv --out model.bp
@@ -41,7 +39,8 @@ enum Command {
     Cluster(cluster::Args),
     Forecast(forecast::Args),
     Land(land::Args),
-    Completions(completions::Args),
+    #[command(after_help = "Example:\n  source <(bp completions bash)")]
+    Completions(cli_kit::Completions),
 }
 
 fn main() -> ExitCode {
@@ -54,18 +53,7 @@ fn main() -> ExitCode {
         Command::Cluster(args) => cluster::run(args),
         Command::Forecast(args) => forecast::run(args),
         Command::Land(args) => land::run(args),
-        Command::Completions(args) => completions::run(args),
+        Command::Completions(args) => args.print::<Cli>(),
     };
-    match result {
-        Err(error) if !is_closed_pipe(&error) => {
-            report::note(format_args!("bp: {error:#}"));
-            ExitCode::from(2)
-        }
-        _ => ExitCode::SUCCESS,
-    }
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
-    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+    cli_kit::finish("bp", result.map(|()| ExitCode::SUCCESS))
 }

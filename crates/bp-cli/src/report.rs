@@ -1,16 +1,11 @@
 //! What subcommands tell the user on the standard error, beside their results.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use bp_table::{Columns, Dataset, Error, Evaluation, Sheet, Unknown};
+pub use cli_kit::note;
 use sheet::Fault;
-
-/// Prints a line. Nobody listening is no reason to stop.
-pub fn note(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
-}
 
 /// Reads a table to learn from, and says what was made of its columns.
 pub fn read(sheet: Sheet, columns: &Columns) -> Result<Dataset> {

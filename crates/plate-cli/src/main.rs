@@ -1,6 +1,5 @@
 //! The `plate` command. Each subcommand is a module with its `Args` and a `run`.
 
-mod completions;
 mod eval;
 mod progress;
 mod read;
@@ -10,13 +9,10 @@ mod train;
 mod video;
 
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-/// The exit status on any error.
-const FAILED: u8 = 2;
+use cli_kit::FAILED;
 
 /// Read Chinese licence plates from photos.
 #[derive(Parser)]
@@ -43,7 +39,8 @@ enum Command {
     Serve(serve::Args),
     Eval(eval::Args),
     Train(train::Args),
-    Completions(completions::Args),
+    #[command(after_help = "Example:\n  source <(plate completions bash)")]
+    Completions(cli_kit::Completions),
 }
 
 fn main() -> ExitCode {
@@ -53,29 +50,16 @@ fn main() -> ExitCode {
         Command::Serve(args) => serve::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Train(args) => train::run(&args),
-        Command::Completions(args) => completions::run(&args),
+        Command::Completions(args) => args.print::<Cli>().map(|()| ExitCode::SUCCESS),
     };
-    result.unwrap_or_else(|error| {
-        if is_closed_pipe(&error) {
-            return ExitCode::SUCCESS;
-        }
-        complain(format_args!("{error:#}"));
-        FAILED.into()
-    })
+    cli_kit::finish("plate", result)
 }
 
-/// Unlike `eprintln!`, this survives a closed stderr.
 fn complain(message: impl Display) {
-    let _ = writeln!(io::stderr(), "plate: {message}");
+    cli_kit::note(format_args!("plate: {message}"));
 }
 
 /// Parses a rate or a number of seconds.
-fn positive(text: &str) -> Result<f64, &'static str> {
-    let number = text.parse().ok().filter(|number| (0.001..=1e6).contains(number));
-    number.ok_or("expected a number from 0.001 to 1000000")
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
-    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+fn positive(text: &str) -> Result<f64, String> {
+    cli_kit::number(0.001..=1e6, "from 0.001 to 1000000")(text)
 }

@@ -10,7 +10,7 @@ use plate_train::inspect::Explanation;
 #[derive(clap::Args)]
 pub struct ReaderArgs {
     /// The confidence, from 0 to 1, below which a plate is refused
-    #[arg(short, long, default_value_t = DEFAULT_THRESHOLD, value_parser = threshold)]
+    #[arg(short, long, default_value_t = DEFAULT_THRESHOLD, value_parser = cli_kit::number(0.0..=1.0_f32, "from 0 to 1, such as 0.9"))]
     pub threshold: f32,
     /// `default`, `classic` (the textbook reader), or a file made by `plate train`
     #[arg(short, long, default_value = "default")]
@@ -43,9 +43,4 @@ impl ReaderArgs {
     pub fn jobs(&self) -> usize {
         self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }
-}
-
-fn threshold(text: &str) -> Result<f32, &'static str> {
-    let number = text.parse().ok().filter(|number| (0.0..=1.0).contains(number));
-    number.ok_or("expected a number from 0 to 1, such as 0.9")
 }

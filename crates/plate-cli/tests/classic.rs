@@ -68,7 +68,7 @@ fn bad_arguments_are_named_and_no_file_is_lost() {
     fs::write(&table, labels).unwrap();
     for (args, message) in [
         ("labels.csv --out labels.csv", "--out replaces only a model"),
-        ("labels.csv --out nowhere/a.model", "its folder does not exist"),
+        ("labels.csv --out nowhere/a.model", "cannot open its folder"),
         ("labels.csv --out a.model", "lost.jpg: "),
         (". --out a.model", "no pictures of characters"),
         ("labels.csv --out a.model --tolerance 0.5", "from 0 to below 0.5"),

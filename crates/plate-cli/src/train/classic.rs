@@ -52,7 +52,8 @@ pub struct Args {
           value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000))]
     epochs: usize,
     /// Outputs this close to their targets cause no update; from 0 to below 0.5
-    #[arg(long, value_name = "ERROR", default_value_t = Settings::default().tolerance, value_parser = tolerance)]
+    #[arg(long, value_name = "ERROR", default_value_t = Settings::default().tolerance,
+          value_parser = cli_kit::number(0.0..0.5_f32, "from 0 to below 0.5"))]
     tolerance: f32,
     /// Plates to draw over the labelled ones, for the characters that are rare in them
     #[arg(long, value_name = "N", default_value_t = 8000, value_parser = clap::value_parser!(u64).range(..=1_000_000))]
@@ -115,9 +116,4 @@ fn lessons(args: &Args) -> Result<Lessons> {
     }
     lessons.add_synthetic(args.synthetic, &hosts, &typefaces, args.seed);
     Ok(lessons)
-}
-
-fn tolerance(text: &str) -> Result<f32, &'static str> {
-    let number = text.parse().ok().filter(|number| (0.0..0.5).contains(number));
-    number.ok_or("expected a number from 0 to below 0.5")
 }

@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use bp_core::ModelFile;
 use plate_train::data::Data;
 use plate_train::recipe::{Progress, Settings, train_reader};
@@ -42,7 +42,8 @@ pub struct Args {
     #[arg(long, value_name = "DIR", requires = "from")]
     glyphs: Option<PathBuf>,
     /// Train for this share of the usual number of samples
-    #[arg(long, value_name = "SHARE", default_value_t = 1.0, value_parser = length)]
+    #[arg(long, value_name = "SHARE", default_value_t = 1.0,
+          value_parser = cli_kit::number(f64::MIN_POSITIVE..=1000.0, "above 0 and up to 1000, such as 0.1"))]
     length: f64,
     /// Save progress in this folder, and go on from what it holds
     #[arg(long, value_name = "DIR")]
@@ -55,13 +56,6 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum OtherReader {
     Classic(Box<classic::Args>),
-}
-
-fn length(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|share| *share > 0.0 && *share <= 1000.0)
-        .ok_or("expected a number above 0 and up to 1000, such as 0.1")
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -94,14 +88,8 @@ impl Args {
 
 /// Fails now, not after an hour of training, if the model cannot be saved or would destroy something.
 fn check_output(out: &Path, base: Option<&Path>) -> Result<()> {
-    let folder = std::path::absolute(out)?.with_file_name("");
-    ensure!(folder.is_dir(), "{}: its folder does not exist", out.display());
-    if let Ok(old) = out.canonicalize() {
-        ensure!(
-            base.and_then(|base| base.canonicalize().ok()) != Some(old),
-            "{}: the new model would replace the one that it starts from",
-            out.display()
-        );
+    cli_kit::output::check(&[out], base.as_slice())?;
+    if out.exists() {
         bp_core::file::load_with(out, |bytes| bp_core::file::kind(bytes).map(drop))
             .context("--out replaces only a model")?;
     }

@@ -17,7 +17,10 @@ pub fn check(outputs: &[&Path], inputs: &[&Path]) -> Result<()> {
             "{name}: the output would overwrite an input"
         );
         let folder = Path::new(".").join(output).with_file_name("").canonicalize();
-        let place = (folder.with_context(|| format!("{name}: its folder"))?, output.file_name());
+        let place = (
+            folder.with_context(|| format!("{name}: cannot open its folder"))?,
+            output.file_name(),
+        );
         ensure!(!places.contains(&place), "{name}: two outputs have this name");
         places.push(place);
     }

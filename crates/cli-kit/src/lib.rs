@@ -1,0 +1,70 @@
+//! What the `plate` and `bp` commands share, so that they behave alike in a shell.
+//!
+//! ```
+//! let folder = tempfile::tempdir()?;
+//! let (input, result) = (folder.path().join("in.csv"), folder.path().join("out.csv"));
+//! std::fs::write(&input, "a,b")?;
+//!
+//! assert!(cli_kit::output::check(&[&input], &[&input]).is_err());
+//! cli_kit::output::check(&[&result], &[&input])?;
+//! cli_kit::output::write(&result, |file| Ok(writeln!(file, "whole or not at all")?))?;
+//! # anyhow::Ok(())
+//! ```
+
+pub mod output;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::ops::RangeBounds;
+use std::process::ExitCode;
+use std::str::FromStr;
+
+use clap::CommandFactory;
+
+/// The exit status on any error.
+pub const FAILED: u8 = 2;
+
+/// Prints a line on standard error. Unlike `eprintln!`, this survives when nobody listens.
+pub fn note(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// The exit status of a program that ended so. An error is printed, but a closed pipe is none.
+pub fn finish(program: &str, result: anyhow::Result<ExitCode>) -> ExitCode {
+    result.unwrap_or_else(|error| {
+        let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+        if causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        note(format_args!("{program}: {error:#}"));
+        FAILED.into()
+    })
+}
+
+/// A clap value parser for a number in `range`, which `expected` puts into words.
+pub fn number<T: FromStr + PartialOrd>(
+    range: impl RangeBounds<T> + Clone,
+    expected: &'static str,
+) -> impl Fn(&str) -> Result<T, String> + Clone {
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("expected a number {expected}"))
+    }
+}
+
+/// Print a script that completes this command in a shell
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    /// Prints the script for the command `Cli`.
+    pub fn print<Cli: CommandFactory>(&self) -> anyhow::Result<()> {
+        let (name, mut script) = (Cli::command().get_name().to_owned(), Vec::new());
+        // The generator would panic on a closed pipe, so it writes to memory.
+        clap_complete::generate(self.shell, &mut Cli::command(), name, &mut script);
+        Ok(io::stdout().write_all(&script)?)
+    }
+}
