@@ -121,11 +121,14 @@ pub fn load_with<T>(
     decode: impl FnOnce(&[u8]) -> Result<T, FormatError>,
 ) -> Result<T, FileError> {
     let load = || {
-        let file = File::open(path)?;
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+        if bytes != MAGIC {
+            return Err(FormatError::NotAModel);
+        }
         if file.metadata()?.len() > MAX_BYTES as u64 {
             return Err(FormatError::TooLarge);
         }
-        let mut bytes = Vec::new();
         file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         decode(&bytes)
     };

@@ -78,7 +78,7 @@ fn score(args: &Args) -> Result<Scores> {
     let (mut all, mut tables) = (Evaluation::default(), Vec::new());
     for (table, photos) in args.tables.iter().zip(&photos) {
         let mut own = Evaluation::default();
-        read_photos(&*reader, photos, |photo, record| {
+        read_photos(&reader, photos, |photo, record| {
             own.add(photo, record);
             all.add(photo, record);
             bar.inc(1);

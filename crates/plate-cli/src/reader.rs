@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
-use plate_pipeline::{DEFAULT_THRESHOLD, Frame, ReadPlates, Reader, Readings};
-use plate_train::inspect::Explanation;
+use plate_pipeline::{DEFAULT_THRESHOLD, Reader};
 
 #[derive(clap::Args)]
 pub struct ReaderArgs {
@@ -20,24 +19,13 @@ pub struct ReaderArgs {
     jobs: Option<usize>,
 }
 
-/// A reader that can show its work.
-pub trait Explain: ReadPlates {
-    fn explain(&self, frame: &Frame, readings: &Readings) -> Explanation;
-}
-
-impl Explain for Reader {
-    fn explain(&self, frame: &Frame, readings: &Readings) -> Explanation {
-        Explanation::of(self, frame, readings)
-    }
-}
-
 impl ReaderArgs {
-    pub fn reader(&self) -> Result<Box<dyn Explain>> {
+    pub fn reader(&self) -> Result<Reader> {
         let reader = match self.model.to_str().and_then(Reader::builtin) {
             Some(reader) => reader,
             None => Reader::load(&self.model)?,
         };
-        Ok(Box::new(reader.with_threshold(self.threshold)))
+        Ok(reader.with_threshold(self.threshold))
     }
 
     pub fn jobs(&self) -> usize {

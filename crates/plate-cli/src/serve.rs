@@ -51,6 +51,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let server = Server::new(listener, limits)?;
     let interrupted = server.interrupted()?;
     complain(format_args!("listening on http://{address}"));
-    server.run(&*reader, interrupted);
+    server.run(&reader, interrupted);
     Ok(ExitCode::SUCCESS)
 }

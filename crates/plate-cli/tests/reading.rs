@@ -175,6 +175,11 @@ fn link_loops_end_and_odd_names_stay_text() {
     folder.write(OsStr::from_bytes(b"in/\xB3\xB5.jpg"), CAR);
     folder.write("=1+1.jpg", CAR);
     std::os::unix::fs::symlink(".", folder.path("in/again")).unwrap();
+    for (from, to) in (0..15).flat_map(|from| (0..15).map(move |to| (from, to))) {
+        fs::create_dir_all(folder.path(format!("in/{from}"))).unwrap();
+        std::os::unix::fs::symlink(format!("../{to}"), folder.path(format!("in/{from}/{to}")))
+            .unwrap();
+    }
     let run = folder.plate("read --format csv in =1+1.jpg");
     assert_eq!(
         (run.status, run.column(',', 0)),

@@ -15,6 +15,8 @@ pub const CELL: usize = 8;
 pub const OUTPUTS: usize = 9;
 /// Pixels in one unit of a corner's offset.
 pub const OFFSET_UNIT: f32 = 16.0;
+/// The reader looks at every place with this score, and at a few poorer ones while it has read nothing.
+pub const GOOD_SCORE: f32 = 0.3;
 /// The tone that the net sees beyond a picture's edge.
 pub const EDGE_TONE: f32 = 128.0;
 

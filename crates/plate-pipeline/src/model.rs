@@ -6,6 +6,9 @@ use crate::aligner::Aligner;
 use crate::finder::Finder;
 use crate::segmenter::Segmenter;
 
+/// No layer holds more values than this many times its net's input, so memory follows the picture's size.
+const MOST_GROWTH: usize = 16;
+
 /// Every net of the default reader. It is saved and loaded through [`ModelFile`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Model {
@@ -49,5 +52,6 @@ pub(crate) fn expect_shapes(
     input: Shape,
     output: Shape,
 ) -> Result<(), ModelError> {
-    if (net.input(), net.output()) == (input, output) { Ok(()) } else { Err(ModelError(name)) }
+    let fits = (net.input(), net.output()) == (input, output);
+    if fits && net.widest() <= MOST_GROWTH * input.size() { Ok(()) } else { Err(ModelError(name)) }
 }

@@ -1,12 +1,10 @@
 //! The order of work in one picture: the likeliest places first, and extra looks only where in doubt.
 
 use crate::aligner::{self, Alignment};
-use crate::finder::{self, Finder};
+use crate::finder::{self, Finder, GOOD_SCORE};
 use crate::segmenter::Reading;
 use crate::{Model, Pyramid, Quad};
 
-/// Every place with this score is looked at.
-const GOOD_SCORE: f32 = 0.3;
 /// While nothing has been read, a few places down to this score are looked at too.
 const POOR_SCORE: f32 = 0.05;
 /// How many: this number for each megapixel begun.
@@ -44,7 +42,7 @@ pub(crate) fn search(
     let mut sightings: Vec<Sighting> = Vec::new();
     let mut look = |quad: &Quad, sightings: &mut Vec<Sighting>| {
         let known = |sighting: &Sighting| {
-            sighting.reading.probability() > SETTLED && sighting.quad.contains(quad.centre())
+            sighting.quad.contains(quad.centre()) && sighting.reading.probability() > SETTLED
         };
         if sightings.iter().any(known) {
             return;
@@ -53,7 +51,9 @@ pub(crate) fn search(
             return;
         };
         // Candidates from several scales come to rest on the same corners.
-        if sightings.iter().all(|sighting| aligner::has_moved(&sighting.quad, &alignment.quad)) {
+        let centre = alignment.quad.centre();
+        let mut near = sightings.iter().filter(|sighting| sighting.quad.contains(centre));
+        if near.all(|sighting| aligner::has_moved(&sighting.quad, &alignment.quad)) {
             sightings.extend(read(&alignment));
         }
     };

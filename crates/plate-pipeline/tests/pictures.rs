@@ -2,12 +2,12 @@
 
 use std::io::{self, Cursor, Read};
 
-use bp_core::random::rand::Rng;
-use bp_core::random::seeded;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageEncoder, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use plate_pipeline::{Frame, Picture, PictureError, ReadPlates, Readings, Record};
+use tiff::encoder::{TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard};
+use tiff::tags::Tag;
 
 const FORMATS: [ImageFormat; 6] = {
     use ImageFormat::*;
@@ -57,6 +57,77 @@ fn jpeg_variants() -> Vec<(&'static str, Vec<u8>)> {
 fn samples() -> Vec<(&'static str, Vec<u8>)> {
     let others = FORMATS.map(|format| (format.extensions_str()[0], encode(scene(), format)));
     [jpeg_variants(), others.to_vec()].concat()
+}
+
+/// A TIFF of 3 x 2 pixels in one strip.
+fn tiff<Kind: TiffKind>(
+    photometric: u16,
+    bits: &[u16],
+    strip: &[u8],
+    more: (Tag, &[u16]),
+) -> Vec<u8> {
+    let mut file = Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::<_, Kind>::new_generic(&mut file).unwrap();
+    let mut tags = encoder.image_directory().unwrap();
+    let start = tags.write_data(strip).unwrap();
+    for (tag, values) in [
+        (Tag::ImageWidth, &[3][..]),
+        (Tag::ImageLength, &[2]),
+        (Tag::PhotometricInterpretation, &[photometric]),
+        (Tag::BitsPerSample, bits),
+        (Tag::SamplesPerPixel, &[bits.len() as u16]),
+        (Tag::StripOffsets, &[start as u16]),
+        (Tag::StripByteCounts, &[strip.len() as u16]),
+        more,
+    ] {
+        tags.write_tag(tag, values).unwrap();
+    }
+    tags.finish().unwrap();
+    file.into_inner()
+}
+
+/// Files that each show black, white, black above white, white, black.
+fn odd_files() -> Vec<(&'static str, Vec<u8>)> {
+    const SHOWN: [u8; 6] = [0, 255, 0, 255, 255, 0];
+    let (palette, alpha) = ([0xFFFF, 9, 0, 9].repeat(3), (Tag::ExtraSamples, &[2][..]));
+    let (palette, indices) = ((Tag::ColorMap, &palette[..]), [0b1000_1000, 0b0000_1000]);
+    let (clear, ycc) =
+        (SHOWN.map(|tone| [0, !tone]).concat(), SHOWN.map(|tone| [tone, 128, 128]).concat());
+    let mut png = Vec::new();
+    let mut encoder = png::Encoder::new(&mut png, 3, 2);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(&[255, 255, 255, 0, 0, 0][..]);
+    encoder.write_header().unwrap().write_image_data(&[1, 0, 1, 0, 0, 1]).unwrap();
+    let twelve_bits = image::ImageBuffer::from_fn(3, 2, |x, y| {
+        image::Luma([16 * u16::from(SHOWN[(3 * y + x) as usize])])
+    });
+    vec![
+        ("palette PNG", png),
+        ("12 bits in 16", encode(twelve_bits, ImageFormat::Png)),
+        ("palette TIFF", tiff::<TiffKindStandard>(3, &[2], &indices, palette)),
+        ("palette BigTIFF", tiff::<TiffKindBig>(3, &[2], &indices, palette)),
+        ("grey BigTIFF", tiff::<TiffKindBig>(1, &[8], &SHOWN, (Tag::Orientation, &[1]))),
+        ("grey and alpha", tiff::<TiffKindStandard>(1, &[8; 2], &clear, alpha)),
+        ("YCbCr", tiff::<TiffKindStandard>(6, &[8; 3], &ycc, (Tag::ChromaSubsampling, &[1, 1]))),
+        (
+            "CMYK",
+            tiff::<TiffKindStandard>(
+                5,
+                &[8; 4],
+                &SHOWN.map(|tone| [0, 0, 0, !tone]).concat(),
+                (Tag::Orientation, &[1]),
+            ),
+        ),
+    ]
+}
+
+#[test]
+fn palettes_and_rare_sorts_of_tiff_open() {
+    let expected =
+        RgbImage::from_fn(3, 2, |x, y| Rgb([if x == 1 || (x, y) == (0, 1) { 255 } else { 0 }; 3]));
+    for (what, bytes) in odd_files() {
+        assert_shows(&bytes, &expected, what);
+    }
 }
 
 #[track_caller]
@@ -192,6 +263,19 @@ fn too_many_pixels_are_refused_from_the_header() {
 }
 
 #[test]
+fn a_picture_that_needs_too_much_memory_is_refused_from_the_header() {
+    let mut jpeg = jpeg(ColorType::Rgb, |encoder| encoder.set_progressive(true));
+    let frame_header = jpeg.windows(2).position(|marker| marker == [0xFF, 0xC2]).unwrap();
+    jpeg[frame_header + 5..][..4]
+        .copy_from_slice(&[10_000u16, 12_000].map(u16::to_be_bytes).concat());
+    let mut gif = encode(scene(), ImageFormat::Gif);
+    gif[6..10].copy_from_slice(&[12_000u16, 10_000].map(u16::to_le_bytes).concat());
+    for bytes in [jpeg, gif] {
+        assert!(matches!(Picture::decode(&bytes), Err(PictureError::TooMuchMemory)));
+    }
+}
+
+#[test]
 fn a_huge_file_or_an_endless_stream_is_refused_unread() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, encode(scene(), ImageFormat::Jpeg)).unwrap();
@@ -202,21 +286,13 @@ fn a_huge_file_or_an_endless_stream_is_refused_unread() {
 }
 
 #[test]
-fn mutated_files_are_refused_or_opened() {
-    let count = std::env::var("MUTATIONS").map_or(1500, |count| count.parse().unwrap());
-    let (samples, mut random, mut opened) = (samples(), seeded(1), 0);
-    for (_, sample) in samples.iter().cycle().take(count) {
-        let mut bytes = sample.clone();
-        for _ in 0..random.random_range(1..4) {
-            let reach = if random.random() { bytes.len() } else { bytes.len().min(200) };
-            bytes[random.random_range(0..reach)] = random.random();
-        }
-        if let Ok(picture) = Picture::decode(&bytes) {
-            assert_eq!(picture.frame().luma(&mut Vec::new()).width(), picture.width());
-            opened += 1;
-        }
-    }
-    assert!(0 < opened && opened < count);
+fn mutations_are_refused_or_opened() {
+    let files = Vec::from_iter([samples(), odd_files()].concat().into_iter().map(|file| file.1));
+    mutants::check(&files, 1500, |bytes| {
+        let Ok(picture) = Picture::decode(bytes) else { return false };
+        assert_eq!(picture.frame().luma(&mut Vec::new()).width(), picture.width());
+        true
+    });
 }
 
 struct Blind;

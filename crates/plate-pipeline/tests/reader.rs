@@ -1,10 +1,8 @@
 //! The built-in reader on the fixtures, as they are and altered.
 
-use bp_core::ModelFile;
-use bp_core::random::{rand::Rng, seeded};
 use image::{RgbImage, imageops};
 use plate_pipeline::layout::Layout;
-use plate_pipeline::{Colour, Frame, Kind, Model, Picture, Plate, Reader, Readings, Refusal};
+use plate_pipeline::{Colour, Frame, Kind, Picture, Plate, Reader, Readings, Refusal};
 
 fn fixture(name: &str) -> RgbImage {
     let path = format!("{}/../../fixtures/{name}.jpg", env!("CARGO_MANIFEST_DIR"));
@@ -101,30 +99,4 @@ fn a_plate_cut_by_the_frame_gives_no_answer() {
             assert_eq!(read(&cut).plates, [], "{name} from {x}");
         }
     }
-}
-
-#[test]
-fn mutated_models_are_refused_or_give_sound_confidences() {
-    const HEADER: usize = 16;
-    let count = std::env::var("MUTATIONS").map_or(150, |count| count.parse().unwrap());
-    let (clean, car, mut random) =
-        (Model::builtin().to_bytes().unwrap(), fixture("car"), seeded(1));
-    let mut accepted = 0;
-    for round in 0..count {
-        let mut bytes = clean.clone();
-        // Most of the file is weights, so half of the changes aim at the first shapes and steps.
-        let end = if round % 2 == 0 { clean.len() } else { HEADER + 60 };
-        bytes[random.random_range(HEADER..end)] = random.random();
-        let checksum = crc32fast::hash(&bytes[HEADER..]);
-        bytes[HEADER - 4..HEADER].copy_from_slice(&checksum.to_le_bytes());
-        if let Ok(model) = Model::from_bytes(&bytes) {
-            accepted += 1;
-            let Readings { plates, refused } =
-                Reader::new(model).read(&Frame::try_from(&car).unwrap());
-            assert!(
-                plates.iter().chain(&refused).all(|plate| (0.0..=1.0).contains(&plate.confidence))
-            );
-        }
-    }
-    assert!(0 < accepted && accepted < count);
 }

@@ -3,13 +3,13 @@
 //! Each class is named by its character, and is either a picture (`A.png`) of square characters
 //! stacked from top to bottom, or a folder (`A/`) with one picture for each character.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use bp_core::ndarray::{Array2, arr2};
 use features13::Character;
 pub use features13::Ink;
-use image::{GrayImage, ImageFormat};
+use image::GrayImage;
 use plate_pipeline::PictureError;
 
 /// A character and what it says.
@@ -99,18 +99,8 @@ fn at<T>(path: &Path, read: fn(&Path) -> Result<T, Cause>) -> Result<T, Characte
     read(path).map_err(|cause| CharactersError { path: path.into(), cause })
 }
 
-/// The folders and pictures in a folder, without hidden ones.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>, Cause> {
-    let mut paths = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let (path, hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
-        if !hidden && (path.is_dir() || ImageFormat::from_path(&path).is_ok()) {
-            paths.push(path);
-        }
-    }
-    paths.sort();
-    Ok(paths)
+    Ok(crate::data::entries(folder)?)
 }
 
 fn label(class: &Path) -> Result<char, Cause> {
@@ -139,6 +129,8 @@ fn rarer_tone<'a>(cells: impl Iterator<Item = &'a GrayImage>) -> Ink {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use image::imageops::{invert, replace};
 
     use super::*;

@@ -1,8 +1,9 @@
 //! The folder of real plates, backgrounds and glyphs that the default reader learns from.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use image::GrayImage;
+use image::{GrayImage, ImageFormat};
 use plate_pipeline::layout::Layout;
 use plate_pipeline::{Picture, PictureError, Quad};
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use rayon::prelude::*;
 use crate::TrainError;
 use crate::augment::Pose;
 use crate::dice::Dice;
-use crate::labels::{Label, read_labels};
+use crate::labels::{Label, is_plate_shaped, read_labels};
 use crate::photo::{Corners, Example, Photo, Truth};
 use crate::synth::{Setting, Typefaces};
 
@@ -64,14 +65,10 @@ impl Data {
             data.held_out.extend(held_out.into_iter().filter(|_| name != "scenes"));
         }
         let backgrounds = folder.join("train").join("backgrounds");
-        let pictures = files_in(&backgrounds)?
-            .into_par_iter()
-            .filter(|path| image::ImageFormat::from_path(path).is_ok());
+        let pictures = pictures_in(&backgrounds)?.into_par_iter();
         data.backgrounds =
             pictures.map(|path| load_grey(&path).map(Photo::from)).collect::<Result<_, _>>()?;
-        if data.backgrounds.is_empty() {
-            return Err(TrainError::data(backgrounds, "it holds no pictures"));
-        }
+
         let (glyphs, characters) = (folder.join("glyphs"), folder.join("characters").join("train"));
         if glyphs.is_dir() {
             data.typefaces.add_glyphs(&glyphs)?;
@@ -80,6 +77,14 @@ impl Data {
             data.typefaces.add_characters(&characters)?;
         }
         Ok(data)
+    }
+
+    /// A checksum of the pictures and their texts, by which a checkpoint knows its data.
+    pub(crate) fn checksum(&self) -> u32 {
+        let examples = [&self.patches, &self.scenes, &self.crops].into_iter().flatten();
+        self.backgrounds.iter().fold(checksum(examples), |sum, photo| {
+            sum.rotate_left(1) ^ crc32fast::hash(photo.image())
+        })
     }
 
     /// A plate-shaped place in a background.
@@ -106,6 +111,16 @@ impl Data {
     }
 }
 
+/// A checksum of some examples' pixels and texts.
+pub(crate) fn checksum<'a>(examples: impl IntoIterator<Item = &'a Example>) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    for Example { photo, truth, .. } in examples {
+        hasher.update(photo.image());
+        truth.iter().for_each(|truth| hasher.update(truth.text.as_bytes()));
+    }
+    hasher.finalize()
+}
+
 /// Whether plates with this text are kept out of training, to calibrate on.
 pub fn is_held_out(text: &str) -> bool {
     crc32fast::hash(text.as_bytes()).is_multiple_of(HELD_OUT)
@@ -118,7 +133,7 @@ fn load_example(label: &Label) -> Result<Option<Example>, TrainError> {
     let (quad, corners) =
         label.corners.map_or((photo.whole(), Corners::Cropped), |quad| (quad, Corners::Marked));
     let truth = Some(Truth { layout, text: label.text.clone() });
-    Ok(quad.grown([0.5, 1.0]).is_convex().then_some(Example { photo, quad, corners, truth }))
+    Ok(is_plate_shaped(&quad).then_some(Example { photo, quad, corners, truth }))
 }
 
 pub(crate) fn load_grey(path: &Path) -> Result<GrayImage, TrainError> {
@@ -134,12 +149,23 @@ pub(crate) fn open_grey(path: &Path) -> Result<GrayImage, PictureError> {
         .expect("a byte a pixel"))
 }
 
-/// The files of a folder, sorted.
-pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, TrainError> {
-    let paths =
-        folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = paths.map_err(|cause| TrainError::data(folder, cause))?;
-    paths.retain(|path| path.is_file());
+/// The folders and pictures in a folder, sorted, without hidden ones.
+pub(crate) fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let (path, hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
+        if !hidden && (path.is_dir() || ImageFormat::from_path(&path).is_ok()) {
+            paths.push(path);
+        }
+    }
     paths.sort();
     Ok(paths)
+}
+
+/// The pictures in a folder, of which there must be some.
+pub(crate) fn pictures_in(folder: &Path) -> Result<Vec<PathBuf>, TrainError> {
+    let mut paths = entries(folder).map_err(|cause| TrainError::data(folder, cause))?;
+    paths.retain(|path| path.is_file());
+    if paths.is_empty() { Err(TrainError::data(folder, "it holds no pictures")) } else { Ok(paths) }
 }

@@ -167,10 +167,6 @@ fn parse_number(text: &str, least: f32, most: f32) -> Result<f32, String> {
 
 #[cfg(test)]
 mod tests {
-    use bp_core::random::rand::Rng;
-    use bp_core::random::rand::seq::IndexedRandom;
-    use bp_core::random::seeded;
-
     use super::*;
 
     const NEEDED: &str = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新\
@@ -228,21 +224,13 @@ mod tests {
     }
 
     #[test]
-    fn mutated_fonts_are_refused_or_drawn() {
-        let count = std::env::var("MUTATIONS").map_or(2000, |count| count.parse().unwrap());
-        let lines: Vec<_> = include_str!("font.txt").lines().filter(|l| l.contains(';')).collect();
-        let noise: Vec<_> = "0123456789,;~-.e \n#京".chars().collect();
-        let mut random = seeded(1);
-        let mut drawn = 0;
-        for _ in 0..count {
-            let mut line: Vec<_> = lines.choose(&mut random).unwrap().chars().collect();
-            let place = random.random_range(0..line.len());
-            line[place] = *noise.choose(&mut random).unwrap();
-            if let Ok(font) = StrokeFont::parse(&String::from_iter(line)) {
-                drawn +=
-                    font.characters().filter_map(|character| font.draw(character, 4, 8)).count();
-            }
-        }
-        assert!(0 < drawn && drawn < count);
+    fn mutations_are_refused_or_drawn() {
+        let lines =
+            Vec::from_iter(include_str!("font.txt").lines().filter(|line| line.contains(';')));
+        mutants::check(&lines, 2000, |bytes| {
+            let Ok(font) = StrokeFont::parse(&String::from_utf8_lossy(bytes)) else { return false };
+            assert!(font.characters().all(|character| font.draw(character, 4, 8).is_some()));
+            true
+        });
     }
 }

@@ -6,12 +6,21 @@
 use std::path::{Path, PathBuf};
 
 use plate_pipeline::Quad;
+use plate_pipeline::layout::Route;
 use sheet::{Row, Sheet};
 
 /// A fault in a label table. It names the file, and the line and column where there is one.
 pub type LabelError = sheet::Error;
 
 const CORNER_COLUMNS: [&str; 8] = ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"];
+
+/// The traditional forms of plates' hanzi, and the forms that plates show.
+const TRADITIONAL: &str = "晉遼滬蘇閩贛魯粵瓊貴雲陝寧掛學領";
+const SIMPLIFIED: &str = "晋辽沪苏闽赣鲁粤琼贵云陕宁挂学领";
+/// The hanzi of airport, emergency and temporary plates, which can be labelled though no reader knows them.
+const OTHER_HANZI: &str = "民航应急临试超";
+/// What people type for a character that they cannot read.
+const WILDCARDS: [char; 8] = ['?', '？', '*', '＊', '#', '×', '□', '\u{fffd}'];
 
 /// One row of a label table.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +31,12 @@ pub struct Label {
     pub text: String,
     /// Top left, top right, bottom right and bottom left, in pixels.
     pub corners: Option<Quad>,
+}
+
+/// Whether marked corners can be a plate's: clockwise from the top left, and with a margin still in front of the camera.
+pub(crate) fn is_plate_shaped(quad: &Quad) -> bool {
+    let [top_left, top_right, _, bottom_left] = quad.0;
+    top_left[0] < top_right[0] && top_left[1] < bottom_left[1] && quad.grown([0.5, 1.0]).is_convex()
 }
 
 /// Reads a CSV or TSV table of labels.
@@ -65,16 +80,28 @@ pub fn normalise(typed: &str) -> String {
         // No serial has these two letters.
         (2.., 'I') => '1',
         (2.., 'O') => '0',
-        (_, c) => c,
+        (_, c) => simplified(c),
     };
     characters.enumerate().map(spell).collect()
 }
 
+fn simplified(hanzi: char) -> char {
+    let mut pairs = TRADITIONAL.chars().zip(SIMPLIFIED.chars());
+    pairs.find(|pair| pair.0 == hanzi).map_or(hanzi, |pair| pair.1)
+}
+
 fn plate_text(row: Row, column: usize) -> Result<String, LabelError> {
     let text = normalise(row.text(column));
-    // Every plate has a Chinese character. Without one, the cell is a note such as `N/A`,
-    // or was saved in an encoding that lost it.
-    if !text.is_empty() && (text.is_ascii() || !(7..=9).contains(&text.chars().count())) {
+    let is_known = |c| {
+        OTHER_HANZI.contains(c)
+            || Route::ALL.into_iter().flat_map(Route::alphabet).any(|known| known == c)
+    };
+    // Every plate has a Chinese character. With none or a strange one, the cell is a note such as `N/A`,
+    // or was saved in an encoding that spoilt it.
+    let is_plate = (7..=9).contains(&text.chars().count())
+        && !text.is_ascii()
+        && text.chars().all(|c| c.is_ascii() || is_known(c));
+    if row.text(column).contains(WILDCARDS) || !(text.is_empty() || is_plate) {
         let typed: String = row.text(column).chars().take(40).collect();
         let advice = "leave the cell empty if there is none, and give each plate its own row";
         return Err(row.error(column, format!("{typed:?} is not one Chinese plate; {advice}")));
@@ -106,10 +133,6 @@ fn corners_in(row: Row, columns: &[usize]) -> Result<Option<Quad>, LabelError> {
 
 #[cfg(test)]
 mod tests {
-    use bp_core::random::rand::Rng;
-    use bp_core::random::rand::seq::IndexedRandom;
-    use bp_core::random::seeded;
-
     use super::*;
 
     const CLEAN: &str = "file\ttext\tx1\ty1\tx2\ty2\tx3\ty3\tx4\ty4\n\
@@ -141,7 +164,7 @@ mod tests {
     fn a_table_as_people_save_it_gives_the_same_labels() {
         let saved = "\u{feff}Gate 3\r\n\r\nText;File;Note;X1;Y1;X2;Y2;X3;Y3;X4;Y4\r\n\
             京a·12b45 ; cars\\a.jpg;wet;1,5;2;91;3;90;31;2;30\r\n\r\n\
-            沪Ａ D1２345;b.jpg\r\n\
+            滬Ａ D1２345;b.jpg\r\n\
             -;c.jpg\r\n";
         assert_eq!(parse(saved).unwrap(), parse(CLEAN).unwrap());
     }
@@ -154,6 +177,11 @@ mod tests {
             ("file,text\n,京A12345", "line 2, column 1 (file): the cell is empty"),
             ("file,text\na.jpg,N/A", "\"N/A\" is not one Chinese plate"),
             ("file,text\na.jpg,?A12345", "not one Chinese plate"),
+            ("file,text\na.jpg,沪AD1?345", "not one Chinese plate"),
+            ("file,text\na.jpg,???", "not one Chinese plate"),
+            ("file,text\na.jpg,äº¬A12345", "not one Chinese plate"),
+            ("file,text\na.jpg,浜珹12345", "not one Chinese plate"),
+            ("file,text\na.jpg,没有看到车牌号码", "not one Chinese plate"),
             ("file,text\na.jpg,京A12345 京B12345", "its own row"),
             ("file,text,x1,y1\na.jpg,京A12345,1,2", "no column \"x2\""),
             (&CLEAN.replace("\t91\t", "\t\t"), "column 5 (x2): the cell is empty"),
@@ -165,23 +193,25 @@ mod tests {
     }
 
     #[test]
-    fn mutated_tables_are_refused_or_give_sound_labels() {
-        let count = std::env::var("MUTATIONS").map_or(2000, |count| count.parse().unwrap());
-        let mut random = seeded(1);
-        let mut accepted = 0;
-        for _ in 0..count {
-            let mut table = CLEAN.as_bytes().to_vec();
-            for _ in 0..random.random_range(1..4) {
-                let place = random.random_range(0..table.len());
-                table[place] = *b"\t,;\"\n\r 09e.-a\xff".choose(&mut random).unwrap();
-            }
-            for label in parse(table).unwrap_or_default() {
-                accepted += 1;
+    fn corners_in_another_order_are_no_plate() {
+        let [a, b, c, d] = Quad::rectangle([5.0, 5.0], [95.0, 35.0]).0;
+        let orders = [[a, b, c, d], [c, d, a, b], [d, a, b, c], [a, d, c, b], [a, b, d, c]];
+        assert_eq!(
+            orders.map(|order| is_plate_shaped(&Quad(order))),
+            [true, false, false, false, false]
+        );
+    }
+
+    #[test]
+    fn mutations_are_refused_or_give_sound_labels() {
+        mutants::check(&[CLEAN, &CLEAN.replace('\t', ",")], 2000, |table| {
+            let Ok(labels) = parse(table) else { return false };
+            for label in labels {
                 assert!(label.text.chars().all(char::is_alphanumeric));
                 let corners = label.corners.map(|quad| quad.0).unwrap_or_default();
                 assert!(corners.as_flattened().iter().all(|value| value.is_finite()));
             }
-        }
-        assert!(accepted > 0);
+            true
+        });
     }
 }

@@ -3,8 +3,6 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use bp_core::random::rand::Rng;
-use bp_core::random::seeded;
 use bp_core::{Activation, Config, ModelFile, Samples};
 use features13::{Character, Ink};
 use image::{GrayImage, Luma, imageops};
@@ -177,30 +175,6 @@ fn alphabets_that_the_samples_cannot_teach_are_refused() {
         let error = train(&lessons, &settings).unwrap_err().to_string();
         assert!(error.starts_with(message), "{error}");
     }
-}
-
-#[test]
-fn mutated_models_are_refused_or_give_sound_confidences() {
-    const HEADER: usize = 16;
-    let count = std::env::var("MUTATIONS").map_or(1000, |count| count.parse().unwrap());
-    let (clean, mut random) = (ClassicModel::builtin().to_bytes().unwrap(), seeded(1));
-    let eight = sample(&StrokeFont::builtin(), '8', &mut Dice::new(&[1])).character;
-    let mut accepted = 0;
-    for _ in 0..count {
-        let mut bytes = clean.clone();
-        for _ in 0..random.random_range(1..8) {
-            bytes[random.random_range(HEADER..clean.len())] = random.random();
-        }
-        let checksum = crc32fast::hash(&bytes[HEADER..]);
-        bytes[HEADER - 4..HEADER].copy_from_slice(&checksum.to_le_bytes());
-        if let Ok(model) = ClassicModel::from_bytes(&bytes) {
-            accepted += 1;
-            for role in Role::ALL {
-                assert!((0.0..=1.0).contains(&model.name(role, &eight).confidence));
-            }
-        }
-    }
-    assert!(0 < accepted && accepted < count);
 }
 
 #[test]

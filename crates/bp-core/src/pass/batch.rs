@@ -8,7 +8,6 @@ use crate::batch_norm::{self, Affine, Moments};
 use crate::buffer::{Buffer, whole_vectors};
 use crate::kernels::{Output, Rows, add_columns, add_outer_products, product, transpose};
 use crate::network::Stage;
-use crate::{Error, Shape};
 
 /// Scratch space that no layer needs to keep.
 #[derive(Clone, Debug, Default)]
@@ -23,11 +22,9 @@ pub(super) struct Shared {
 /// What one layer saw and gave.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Record {
-    input: Shape,
-    pub output: Shape,
     padded: Buffer,
     /// What the starts were worked out for.
-    placed: Option<(Stage, Shape, usize)>,
+    placed: Option<(Stage, usize)>,
     window_starts: Vec<usize>,
     output_starts: Vec<usize>,
     /// The sums before batch norm.
@@ -38,13 +35,11 @@ pub(super) struct Record {
 
 impl Record {
     /// Works out where each window and each output lies.
-    pub fn place(&mut self, stage: &Stage, input: Shape, samples: usize) -> Result<(), Error> {
-        let window = stage.window;
-        let output = stage.output_for(input)?;
-        (self.input, self.output) = (input, output);
+    pub fn place(&mut self, stage: &Stage, samples: usize) {
+        let Stage { window, input, output, .. } = *stage;
         self.outputs.resize(samples * output.size());
-        if self.placed.replace((*stage, input, samples)) == self.placed {
-            return Ok(());
+        if self.placed.replace((*stage, samples)) == self.placed {
+            return;
         }
         let padded = window.padded(input);
         let (down, across) =
@@ -59,12 +54,12 @@ impl Record {
         }
         self.output_starts.clear();
         self.output_starts.extend((0..self.window_starts.len()).map(|row| row * output.channels));
-        Ok(())
     }
 }
 
 /// Where each line of `samples` inputs starts once they are padded.
-fn padded_lines(stage: &Stage, input: Shape, samples: usize) -> impl Iterator<Item = usize> {
+fn padded_lines(stage: &Stage, samples: usize) -> impl Iterator<Item = usize> {
+    let input = stage.input;
     let (padded, [top, left]) = (stage.window.padded(input), stage.window.padding);
     (0..samples).flat_map(move |sample| {
         (0..input.height).map(move |y| {
@@ -76,12 +71,11 @@ fn padded_lines(stage: &Stage, input: Shape, samples: usize) -> impl Iterator<It
 /// A layer's windows, as the rows of a matrix.
 fn windows<'a>(
     stage: &Stage,
-    input: Shape,
     starts: &'a [usize],
     inputs: &'a [f32],
     padded: &'a [f32],
 ) -> Rows<'a> {
-    let [height, width] = stage.window.size;
+    let ([height, width], input) = (stage.window.size, stage.input);
     let run_stride = stage.window.padded(input).width * input.channels;
     let values = if stage.window.padding == [0, 0] { inputs } else { padded };
     let runs = if width * input.channels == run_stride { 1 } else { height };
@@ -99,14 +93,13 @@ pub(super) fn forward<S: Simd>(
     record: &mut Record,
     shared: &mut Shared,
 ) {
-    let (input, units) = (record.input, stage.layer.units);
+    let (input, units) = (stage.input, stage.layer.units);
     if stage.window.padding != [0, 0] {
         let samples = inputs.len() / input.size();
         record.padded.resize(samples * stage.window.padded(input).size());
         let mut done = 0;
-        for (line, start) in inputs
-            .chunks_exact(input.width * input.channels)
-            .zip(padded_lines(stage, input, samples))
+        for (line, start) in
+            inputs.chunks_exact(input.width * input.channels).zip(padded_lines(stage, samples))
         {
             record.padded[done..start].fill(0.0);
             done = start + line.len();
@@ -114,7 +107,7 @@ pub(super) fn forward<S: Simd>(
         }
         record.padded[done..].fill(0.0);
     }
-    let rows = windows(stage, input, &record.window_starts, inputs, &record.padded);
+    let rows = windows(stage, &record.window_starts, inputs, &record.padded);
     let (weights, biases) = (&parameters[stage.weights()], &parameters[stage.biases()]);
     let (sums, bias) = if stage.layer.batch_norm {
         record.sums.resize(record.outputs.len());
@@ -189,7 +182,7 @@ pub(super) fn to_parameters<S: Simd>(
     } else {
         add_columns(simd, deltas, units, biases);
     }
-    let rows = windows(stage, record.input, &record.window_starts, inputs, &record.padded);
+    let rows = windows(stage, &record.window_starts, inputs, &record.padded);
     add_outer_products(simd, rows, deltas.with_slack(), units, &mut gradient[stage.weights()]);
 }
 
@@ -203,9 +196,9 @@ pub(super) fn to_layer_inputs<S: Simd>(
     shared: &mut Shared,
 ) {
     let Backward { stage, record, parameters } = layer;
-    let (input, units) = (record.input, stage.layer.units);
+    let (input, units) = (stage.input, stage.layer.units);
     let samples = len / input.size();
-    let Rows { runs, run_len, run_stride, .. } = windows(stage, input, &[], &[], &[]);
+    let Rows { runs, run_len, run_stride, .. } = windows(stage, &[], &[], &[]);
     let rows = Rows {
         values: deltas,
         starts: &record.output_starts,
@@ -238,7 +231,7 @@ pub(super) fn to_layer_inputs<S: Simd>(
     for (line, start) in shared
         .input_deltas
         .chunks_exact_mut(input.width * input.channels)
-        .zip(padded_lines(stage, input, samples))
+        .zip(padded_lines(stage, samples))
     {
         line.copy_from_slice(&padded[start..start + line.len()]);
     }

@@ -11,7 +11,7 @@ use self::single::Sink;
 use crate::buffer::Buffer;
 use crate::error::expect_size;
 use crate::network::Stage;
-use crate::{Error, Network, Shape};
+use crate::{Error, Network};
 
 /// Input values that [`Network::predict`] sends through the net at a time, to stay in cache.
 const PREDICT_VALUES: usize = 1 << 11;
@@ -52,11 +52,6 @@ impl Pass {
         self.records.last().map_or(&[], |record| &record.outputs)
     }
 
-    /// The shape of one sample of [`Self::outputs`].
-    pub fn output_shape(&self) -> Shape {
-        self.records.last().map_or_else(Shape::default, |record| record.output)
-    }
-
     /// Each layer's outputs in the last forward pass.
     pub fn layer_outputs(&self) -> impl Iterator<Item = &[f32]> {
         self.records.iter().map(|record| &*record.outputs)
@@ -95,18 +90,7 @@ impl Network {
 
     /// The outputs for one or more samples, laid end to end in `inputs`.
     pub fn forward<'p>(&self, inputs: &[f32], pass: &'p mut Pass) -> Result<&'p [f32], Error> {
-        self.run(self.input(), inputs, false, pass)
-    }
-
-    /// [`Self::forward`] on pictures of another height and width, for a net with no dense layer.
-    pub fn forward_sized<'p>(
-        &self,
-        shape: Shape,
-        inputs: &[f32],
-        pass: &'p mut Pass,
-    ) -> Result<&'p [f32], Error> {
-        expect_size("input channels", self.input().channels, shape.channels)?;
-        self.run(shape, inputs, false, pass)
+        self.run(inputs, false, pass)
     }
 
     /// [`Self::forward`] that prepares [`Self::backward`]. Batch norm uses this batch's moments.
@@ -115,7 +99,7 @@ impl Network {
         inputs: &[f32],
         pass: &'p mut Pass,
     ) -> Result<&'p [f32], Error> {
-        self.run(self.input(), inputs, true, pass)
+        self.run(inputs, true, pass)
     }
 
     /// Adds the parameters' gradient to `gradient`, given the loss's gradient at the outputs.
@@ -156,15 +140,14 @@ impl Network {
     #[inline]
     fn run<'p>(
         &self,
-        shape: Shape,
         inputs: &[f32],
         training: bool,
         pass: &'p mut Pass,
     ) -> Result<&'p [f32], Error> {
-        if inputs.len() == shape.size() && shape == self.input() && self.is_dense() {
+        if inputs.len() == self.input().size() && self.is_dense() {
             dispatch!(pass.level, simd => single::forward(simd, self, inputs, pass));
         } else {
-            self.run_batch(shape, inputs, training, pass)?;
+            self.run_batch(inputs, training, pass)?;
         }
         if training {
             pass.trained.extend_from_slice(&self.stages);
@@ -172,24 +155,18 @@ impl Network {
         Ok(pass.outputs())
     }
 
-    fn run_batch(
-        &self,
-        mut shape: Shape,
-        inputs: &[f32],
-        training: bool,
-        pass: &mut Pass,
-    ) -> Result<(), Error> {
-        let samples = inputs.len().checked_div(shape.size()).unwrap_or(0).max(1);
-        expect_size("input values", samples.saturating_mul(shape.size().max(1)), inputs.len())?;
+    fn run_batch(&self, inputs: &[f32], training: bool, pass: &mut Pass) -> Result<(), Error> {
+        let samples = (inputs.len() / self.input().size()).max(1);
+        expect_size("input values", samples * self.input().size(), inputs.len())?;
         pass.fit(self.stages.len());
         let mut inputs = inputs;
         for ((stage, running), record) in
             self.stages.iter().zip(&self.moments).zip(&mut pass.records)
         {
-            record.place(stage, shape, samples)?;
+            record.place(stage, samples);
             let running = (!training).then_some(&running[..]);
             dispatch!(pass.level, simd => forward(simd, stage, &self.parameters, running, inputs, record, &mut pass.shared));
-            (shape, inputs) = (record.output, &record.outputs);
+            inputs = &record.outputs;
         }
         Ok(())
     }

@@ -26,7 +26,6 @@ pub(crate) fn forward<S: Simd>(simd: S, network: &Network, inputs: &[f32], pass:
     pass.fit(network.stages.len());
     let mut inputs = inputs;
     for (stage, record) in network.stages.iter().zip(&mut pass.records) {
-        record.output = stage.output;
         record.outputs.resize(stage.layer.units);
         weighted_sums(
             simd,

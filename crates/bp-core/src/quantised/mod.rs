@@ -153,9 +153,11 @@ impl Quantised {
         self.stages[self.stages.len() - 1].stage.output
     }
 
-    /// Multiply-adds in one sample's forward pass.
-    pub fn multiply_adds(&self) -> usize {
-        self.stages.iter().map(|ByteStage { stage, .. }| stage.fan_in * stage.output.size()).sum()
+    /// The most values that one sample has at any layer, with its padding.
+    pub fn widest(&self) -> usize {
+        let inputs =
+            self.stages.iter().map(|ByteStage { stage, .. }| stage.window.padded(stage.input));
+        inputs.map(Shape::size).fold(self.output().size(), usize::max)
     }
 }
 

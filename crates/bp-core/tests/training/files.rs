@@ -3,15 +3,17 @@
 use std::io::{self, Write};
 
 use bp_core::file::{self, FormatError};
-use bp_core::random::{rand::Rng, seeded};
 use bp_core::*;
 
 use crate::{XOR_LABELS, train, xor_inputs};
 
 const MODEL: &[u8] = include_bytes!("../fixtures/xor-v1.model");
 const CHECKPOINT: &[u8] = include_bytes!("../fixtures/xor-v1.checkpoint");
-/// The magic bytes, the version and the checksum.
-const HEADER: usize = 16;
+/// A convolution with batch norm and a dense layer, for inputs like [`PICTURE`].
+const NETWORK: &[u8] = include_bytes!("../fixtures/network-v1.model");
+/// The same net in 8 bits.
+const QUANTISED: &[u8] = include_bytes!("../fixtures/quantised-v1.model");
+const PICTURE: [f32; 4] = [1.0, -2.0, 3.0, 0.5];
 
 #[test]
 fn version_1_files_open() {
@@ -23,6 +25,28 @@ fn version_1_files_open() {
         Trainer::resume(checkpoint, Samples::classes(inputs.view(), &XOR_LABELS, 2), None).unwrap();
     trainer.run().unwrap();
     assert_eq!(trainer.model().classify(inputs.view()).unwrap(), XOR_LABELS);
+}
+
+#[test]
+fn version_1_nets_give_their_old_outputs() {
+    let (mut pass, mut byte_pass) = (Pass::default(), QuantisedPass::default());
+    let floats = Network::from_bytes(NETWORK).unwrap().forward(&PICTURE, &mut pass).unwrap();
+    let bytes =
+        Quantised::from_bytes(QUANTISED).unwrap().forward(&PICTURE, &mut byte_pass).unwrap();
+    let found = [floats, bytes].concat();
+    let expected = [1.00574, -0.81732, 0.99962, -0.81552];
+    assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{found:?}");
+}
+
+#[test]
+fn a_large_file_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (start, message) in [(MODEL, "over the limit of 256 MiB"), (b"a film", "not a model file")]
+    {
+        std::fs::write(&file, start).unwrap();
+        file.as_file().set_len(file::MAX_BYTES as u64 + 1).unwrap();
+        assert!(Model::load(&file).unwrap_err().to_string().ends_with(message));
+    }
 }
 
 #[test]
@@ -74,7 +98,7 @@ fn a_failed_save_leaves_the_old_file_and_no_draft() {
 }
 
 #[test]
-fn mutations_beneath_the_checksum_never_panic() {
+fn mutations_of_a_checkpoint_are_refused_or_resumed() {
     let inputs = xor_inputs();
     let samples = Samples::classes(inputs.view(), &XOR_LABELS, 2);
     let rules = [
@@ -90,35 +114,41 @@ fn mutations_beneath_the_checksum_never_panic() {
             .to_bytes()
             .unwrap()
     };
-    let files = [&rules.map(saved)[..], &[MODEL.into(), CHECKPOINT.into()]].concat();
-    let count = std::env::var("MUTATIONS").map_or(3000, |count| count.parse().unwrap());
-    let (mut random, mut opened) = (seeded(0), 0);
-    for original in files.iter().cycle().take(count) {
-        let mut bytes = original.clone();
-        for _ in 0..random.random_range(1..4) {
-            let place = random.random_range(HEADER..bytes.len());
-            match random.random_range(0..4) {
-                0 => {
-                    drop(bytes.splice(place..=place, [253, 255, 255, 255, 255, 255, 255, 255, 255]))
-                }
-                1 => bytes[place] = random.random_range(0..4),
-                _ => bytes[place] = random.random(),
-            }
-        }
-        let checksum = crc32fast::hash(&bytes[HEADER..]);
-        bytes[HEADER - 4..HEADER].copy_from_slice(&checksum.to_le_bytes());
-        let checkpoint = Checkpoint::from_bytes(&bytes).ok();
-        if let Some(model) =
-            Model::from_bytes(&bytes).ok().or(checkpoint.as_ref().map(Checkpoint::model))
-        {
-            opened += 1;
-            let _ = (model.probabilities(inputs.view()), model.classify(inputs.view()));
-        }
-        if let Some(mut trainer) =
-            checkpoint.and_then(|state| Trainer::resume(state, samples, None).ok())
-        {
+    let checkpoints = [&rules.map(saved)[..], &[CHECKPOINT.into()]].concat();
+    mutants::check_models(&checkpoints, 2500, |bytes| {
+        let Ok(checkpoint) = Checkpoint::from_bytes(bytes) else { return false };
+        let _ = checkpoint.model().probabilities(inputs.view());
+        if let Ok(mut trainer) = Trainer::resume(checkpoint, samples, None) {
             let _ = (trainer.epoch(), trainer.epoch(), trainer.score());
         }
-    }
-    assert!(opened > count / 20 && opened < count, "{opened} of {count} opened");
+        true
+    });
+}
+
+#[test]
+fn mutations_of_a_model_are_refused_or_run() {
+    let inputs = xor_inputs();
+    mutants::check_models(&[MODEL], 1000, |bytes| {
+        let run =
+            |model: Model| (model.probabilities(inputs.view()), model.classify(inputs.view()));
+        Model::from_bytes(bytes).map(run).is_ok()
+    });
+}
+
+#[test]
+fn mutations_of_a_net_are_refused_or_run() {
+    mutants::check_models(&[NETWORK], 1000, |bytes| {
+        let Ok(net) = Network::from_bytes(bytes) else { return false };
+        let _ = net.folded().forward(&PICTURE, &mut Pass::default());
+        true
+    });
+}
+
+#[test]
+fn mutations_of_a_quantised_net_are_refused_or_run() {
+    mutants::check_models(&[QUANTISED], 1000, |bytes| {
+        let Ok(net) = Quantised::from_bytes(bytes) else { return false };
+        let _ = (net.forward(&PICTURE, &mut QuantisedPass::default()), net.to_network());
+        true
+    });
 }

@@ -1,4 +1,4 @@
-//! Alters the dev/web photos that are read as they are, and counts what is still read or answered.
+//! Alters the dev photos that are read as they are, and counts what is still read or answered.
 
 mod alter;
 #[path = "../common/mod.rs"]
@@ -11,6 +11,7 @@ use alter::{Alteration, Original};
 use anyhow::Result;
 use clap::Parser;
 use common::{Data, table_head};
+use image::DynamicImage;
 use plate_pipeline::{Picture, Reader};
 use plate_train::labels::Label;
 use rayon::prelude::*;
@@ -19,6 +20,15 @@ use rayon::prelude::*;
 struct Args {
     #[command(flatten)]
     data: Data,
+    /// The set of photos
+    #[arg(long, default_value = "web")]
+    set: String,
+    /// Make the photos grey first, as an infrared camera's are
+    #[arg(long)]
+    grey: bool,
+    /// A model file to read with
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
     /// Save the pictures that fail in this folder
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
@@ -37,12 +47,14 @@ struct Outcome {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let (reader, labels) = (Reader::default(), args.data.labels("web")?);
-    let originals = labels.iter().filter_map(|label| original(&reader, label).transpose());
+    let reader = args.model.as_ref().map_or_else(|| Ok(Reader::default()), Reader::load)?;
+    let labels = args.data.labels(&args.set)?;
+    let originals =
+        labels.iter().filter_map(|label| original(&reader, label, args.grey).transpose());
     let originals = originals.collect::<Result<Vec<_>>>()?;
     let backdrop = args.data.backdrop(3840, 2160, 0)?;
     args.save.iter().try_for_each(fs::create_dir_all)?;
-    println!("{} of {} photos of dev/web are read unaltered.", originals.len(), labels.len());
+    println!("{} of {} photos are read unaltered.", originals.len(), labels.len());
     for (legible, outcome) in [(true, "Still read"), (false, "Answered")] {
         table_head(&["Alteration", "Pictures", outcome, "Share", "Wrong answers"]);
         let wanted = |each: &Alteration| {
@@ -60,8 +72,11 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn original(reader: &Reader, label: &Label) -> Result<Option<Original>> {
-    let picture = Picture::open(&label.file)?;
+fn original(reader: &Reader, label: &Label, grey: bool) -> Result<Option<Original>> {
+    let mut picture = Picture::open(&label.file)?;
+    if grey {
+        picture = DynamicImage::from(picture.frame().to_rgb()).grayscale().try_into()?;
+    }
     let plates = reader.read(&picture.frame()).plates;
     Ok(plates.iter().find(|plate| plate.text == label.text).map(|plate| Original {
         name: label.file.file_stem().unwrap_or_default().to_string_lossy().into(),

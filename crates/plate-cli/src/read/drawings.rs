@@ -10,12 +10,11 @@ use anyhow::{Context, Result};
 use image::ImageError;
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
-use plate_pipeline::{Frame, Readings, path_text};
-use plate_train::inspect::annotate;
+use plate_pipeline::{Frame, Reader, Readings, path_text};
+use plate_train::inspect::{Explanation, annotate};
 
 use super::format::one_line;
 use super::inputs::{Input, STDIN};
-use crate::reader::Explain;
 
 #[derive(Clone, Copy)]
 enum Sort {
@@ -105,12 +104,7 @@ fn key(name: &OsStr) -> String {
 }
 
 impl Drawing {
-    pub fn save(
-        &self,
-        reader: &dyn Explain,
-        frame: &Frame,
-        readings: &Readings,
-    ) -> Result<(), String> {
+    pub fn save(&self, reader: &Reader, frame: &Frame, readings: &Readings) -> Result<(), String> {
         let Self(sort, path) = self;
         let saved = bp_core::file::replace(path, |file| {
             let mut file = BufWriter::new(file);
@@ -120,8 +114,7 @@ impl Drawing {
                         .encode_image(&annotate(frame, readings))?;
                 }
                 Sort::Explained => {
-                    reader
-                        .explain(frame, readings)
+                    Explanation::of(reader, frame, readings)
                         .draw(frame)
                         .write_with_encoder(PngEncoder::new(&mut file))?;
                 }

@@ -1,5 +1,6 @@
 //! From the paths on the command line to picture files.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -29,7 +30,7 @@ impl Input {
 }
 
 /// Each path in turn, with a folder replaced by the pictures beneath it, sorted by name.
-/// Folders inside it whose real paths are in `skipped` are left out.
+/// Each folder is entered once, and those inside it whose real paths are in `skipped` are left out.
 pub fn list<'a>(
     paths: &'a [PathBuf],
     skipped: &'a [PathBuf],
@@ -42,10 +43,11 @@ pub fn list<'a>(
 }
 
 fn walk<'a>(folder: &'a Path, skipped: &'a [PathBuf]) -> impl Iterator<Item = Input> {
-    let is_skipped = |entry: &DirEntry| {
-        entry.depth() > 0
-            && entry.file_type().is_dir()
-            && entry.path().canonicalize().is_ok_and(|path| skipped.contains(&path))
+    // Folders that link to one another have more routes through them than could ever be walked.
+    let mut seen = HashSet::new();
+    let mut is_skipped = move |entry: &DirEntry| {
+        let is_old = |path| (entry.depth() > 0 && skipped.contains(&path)) || !seen.insert(path);
+        entry.file_type().is_dir() && entry.path().canonicalize().is_ok_and(is_old)
     };
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     entries.filter_entry(move |entry| !is_skipped(entry)).filter_map(move |entry| match entry {

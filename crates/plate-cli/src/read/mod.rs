@@ -12,12 +12,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use plate_pipeline::{Record, Report};
+use plate_pipeline::{Reader, Record, Report};
 
 use self::drawings::{Drawing, Drawings};
 use self::format::Format;
 use self::inputs::Input;
-use crate::reader::{Explain, ReaderArgs};
+use crate::reader::ReaderArgs;
 use crate::{FAILED, complain, progress};
 
 /// Work that lasts longer than this gets a progress bar.
@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     ordered::map(
         inputs().map(|input| (drawings.plan(&input.path), input)),
         args.reader.jobs(),
-        |(drawings, input)| read(&*reader, input, &drawings, args.format),
+        |(drawings, input)| read(&reader, input, &drawings, args.format),
         |outcome| {
             if wants_bar && start.elapsed() > LONG_WORK {
                 let done = bar.position();
@@ -94,7 +94,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(if failed { FAILED } else { u8::from(!read_a_plate) }.into())
 }
 
-fn read(reader: &dyn Explain, input: Input, drawings: &[Drawing], format: Format) -> Outcome {
+fn read(reader: &Reader, input: Input, drawings: &[Drawing], format: Format) -> Outcome {
     let (file, mut errors) = (input.path.clone(), Vec::new());
     let result = input.bytes().and_then(|bytes| Report::of_bytes(reader, &bytes));
     let result = result.map(|(report, picture)| {

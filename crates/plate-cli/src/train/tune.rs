@@ -33,7 +33,7 @@ pub fn run(args: &Args, base: &Path) -> Result<()> {
 
     for file in &tuned.skipped {
         crate::complain(format_args!(
-            "{}: skipped, since its plate was not found or fits no layout",
+            "{}: skipped, since its plate was not found, fits no layout, or has corners that are not clockwise from the top left",
             file.display()
         ));
     }

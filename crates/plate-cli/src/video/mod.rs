@@ -96,7 +96,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         };
         read_a_plate |= !readings.plates.is_empty();
         for (drawing, planes) in drawings.plan(name.as_ref()).iter().zip(&best.planes) {
-            failed |= drawing.save(&*reader, &planes.frame(), &readings).map_err(complain).is_err();
+            failed |= drawing.save(&reader, &planes.frame(), &readings).map_err(complain).is_err();
         }
         let report = Report { readings, ..best.report };
         let record = Record { file: source.name.clone(), result: Ok(report) };
@@ -117,7 +117,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             frames.into_iter(),
             args.reader.jobs(),
             |(time, planes): Timed| {
-                let report = Report::of_frame(&*reader, &planes.frame());
+                let report = Report::of_frame(&reader, &planes.frame());
                 (time, Arc::new(Seen { report, planes: args.annotate.is_some().then_some(planes) }))
             },
             |(time, seen)| {

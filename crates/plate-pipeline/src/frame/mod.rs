@@ -333,7 +333,7 @@ pub(crate) fn check_size((width, height): (usize, usize)) -> Result<(usize, usiz
 
 /// Full-range BT.601, as in JPEG, in 16-bit fixed point.
 #[inline]
-fn yuv_to_rgb(y: u8, u: u8, v: u8) -> [u8; 3] {
+pub(crate) fn yuv_to_rgb(y: u8, u: u8, v: u8) -> [u8; 3] {
     let (y, u, v) = ((i32::from(y) << 16) + (1 << 15), i32::from(u) - 128, i32::from(v) - 128);
     [y + 91_881 * v, y - 22_554 * u - 46_802 * v, y + 116_130 * u]
         .map(|channel| (channel >> 16).clamp(0, 255) as u8)

@@ -7,7 +7,7 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{Picture, PictureError, Size, Storage, check_size, orient};
+use super::{Picture, PictureError, Size, Storage, check_memory, check_size, orient};
 use crate::PixelFormat;
 
 type Decoder<'a> = zune_jpeg::JpegDecoder<ZCursor<&'a [u8]>>;
@@ -34,6 +34,12 @@ fn decode_with(bytes: &[u8], options: DecoderOptions) -> Result<Picture, Picture
     let mut decoder = read_headers(bytes, options)?;
     let size = decoder.dimensions().unwrap_or_default();
     check_size(size)?;
+    let planes = decoder.raw_output().layout().unwrap_or_default();
+    let samples: usize = planes.iter().map(|plane| plane.width * plane.height).sum();
+    // A file of several scans keeps a 16-bit coefficient for each sample until the last.
+    let coefficients =
+        if decoder.buffers_all_coefficients() == Some(true) { 2 * samples } else { 0 };
+    check_memory(bytes, samples, coefficients)?;
     let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
     let orientation = orientation.unwrap_or(Orientation::NoTransforms);
     let whole = bytes.ends_with(END_MARKER) && !options.strict_mode();
@@ -43,6 +49,8 @@ fn decode_with(bytes: &[u8], options: DecoderOptions) -> Result<Picture, Picture
         // The way to RGB takes every colour space, and forgives damage as viewers do. It would
         // also give a truncated file back partly grey, were it not told to expect more.
         _ => {
+            drop(decoder);
+            check_memory(bytes, 3 * size.0 * size.1, coefficients)?;
             let mut decoder = read_headers(bytes, options)?;
             decoder.set_incremental_mode(!whole);
             to_rgb(decoder, size, orientation)

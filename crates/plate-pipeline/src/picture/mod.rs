@@ -2,6 +2,7 @@
 
 mod jpeg;
 mod orient;
+mod tiff;
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -42,8 +43,8 @@ pub enum PictureError {
     /// The picture is over [`Frame::MAX_PIXELS`], or has none.
     #[error(transparent)]
     Size(#[from] FrameError),
-    /// The picture would take over [`Picture::MAX_DECODED_BYTES`], as a large 16-bit one does.
-    #[error("too large: decoding needs over the limit of {} MiB", Picture::MAX_DECODED_BYTES >> 20)]
+    /// Decoding would take over [`Picture::MAX_DECODING_BYTES`], as that of a large 16-bit picture does.
+    #[error("too large: decoding needs over the limit of {} MiB", Picture::MAX_DECODING_BYTES >> 20)]
     TooMuchMemory,
 }
 
@@ -89,8 +90,9 @@ enum Storage {
 impl Picture {
     /// The largest file, in bytes.
     pub const MAX_FILE_BYTES: u64 = 400 << 20;
-    /// The most that a picture's pixels may take at their own depth, in bytes.
-    pub const MAX_DECODED_BYTES: u64 = 512 << 20;
+    /// The most memory that decoding may take, in bytes: the file, its pixels at their own depth,
+    /// and the working copy that a decoder or a turn needs.
+    pub const MAX_DECODING_BYTES: usize = 768 << 20;
 
     /// Reads and decodes a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, PictureError> {
@@ -112,6 +114,10 @@ impl Picture {
                     error => error,
                 })
             }
+            ImageFormat::Tiff => match tiff::decode(bytes)? {
+                Some(picture) => Ok(picture),
+                None => decode_other(bytes, ImageFormat::Tiff),
+            },
             format => decode_other(bytes, format),
         }
     }
@@ -163,12 +169,32 @@ impl Picture {
 impl TryFrom<DynamicImage> for Picture {
     type Error = PictureError;
 
-    fn try_from(image: DynamicImage) -> Result<Self, PictureError> {
+    fn try_from(mut image: DynamicImage) -> Result<Self, PictureError> {
         let size = check_size((image.width() as usize, image.height() as usize))?;
+        match &mut image {
+            DynamicImage::ImageLuma16(samples) => fill_depth(samples),
+            DynamicImage::ImageRgb16(samples) => fill_depth(samples),
+            _ => {}
+        }
         let (format, bytes) = match (image.color().has_color(), image.color().has_alpha()) {
             (false, false) => (PixelFormat::Grey, image.into_luma8().into_raw()),
             (true, false) => (PixelFormat::Rgb, image.into_rgb8().into_raw()),
-            (_, true) => (PixelFormat::Rgba, on_white(image.into_rgba8().into_raw())),
+            (false, true) => {
+                let pixels = image.into_luma_alpha8();
+                (
+                    PixelFormat::Grey,
+                    pixels.pixels().map(|pixel| on_white(pixel[0], pixel[1])).collect(),
+                )
+            }
+            (true, true) => {
+                let mut pixels = image.into_rgba8().into_raw();
+                for [colour @ .., alpha] in pixels.as_chunks_mut::<4>().0 {
+                    if *alpha < 255 {
+                        *colour = colour.map(|value| on_white(value, *alpha));
+                    }
+                }
+                (PixelFormat::Rgba, pixels)
+            }
         };
         Ok(Self { bytes, size, storage: Storage::Packed(format) })
     }
@@ -203,6 +229,8 @@ fn format(bytes: &[u8]) -> Result<ImageFormat, PictureError> {
     match (image::guess_format(bytes), bytes.get(4..11)) {
         _ if bytes.is_empty() => Err(PictureError::Empty),
         (_, Some(b"ftyphei" | b"ftypmif")) => unsupported("HEIC"),
+        // BigTIFF, which `image` decodes but does not recognise.
+        _ if matches!(bytes.get(..4), Some(b"II+\0" | b"MM\0+")) => Ok(Tiff),
         (Ok(Avif), _) => unsupported("AVIF"),
         // The magic of BMP is only "BM", with which a note about a BMW also begins.
         (Ok(Bmp), _) if bytes.get(16..18) != Some(&[0, 0]) => Err(PictureError::NotAPicture),
@@ -219,10 +247,11 @@ fn webp_length(bytes: &[u8]) -> usize {
 fn decode_other(bytes: &[u8], format: ImageFormat) -> Result<Picture, PictureError> {
     let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?;
     let (width, height) = decoder.dimensions();
-    check_size((width as usize, height as usize))?;
-    if decoder.total_bytes() > Picture::MAX_DECODED_BYTES {
-        return Err(PictureError::TooMuchMemory);
-    }
+    let size = check_size((width as usize, height as usize))?;
+    // CMYK takes more room in the decoder than in what it gives.
+    let own_bytes =
+        usize::from(decoder.original_color_type().bits_per_pixel() / 8) * size.0 * size.1;
+    check_memory(bytes, decoder.total_bytes() as usize, own_bytes)?;
     // Viewers show a picture whose metadata is damaged.
     let orientation = decoder.orientation().ok();
     let mut image = DynamicImage::from_decoder(decoder)?;
@@ -236,13 +265,20 @@ fn check_file_size(length: u64) -> Result<(), PictureError> {
     if length > Picture::MAX_FILE_BYTES { Err(PictureError::FileTooLarge) } else { Ok(()) }
 }
 
+/// Checks that a file fits in memory beside its pixels, and a copy of them or else the decoder's scratch space.
+fn check_memory(file: &[u8], pixels: usize, scratch: usize) -> Result<(), PictureError> {
+    let needed = file.len() + pixels + pixels.max(scratch);
+    if needed > Picture::MAX_DECODING_BYTES { Err(PictureError::TooMuchMemory) } else { Ok(()) }
+}
+
 /// What lies under full transparency is invisible to people, so it must not be read.
-fn on_white(mut rgba: Vec<u8>) -> Vec<u8> {
-    for [colour @ .., alpha] in rgba.as_chunks_mut::<4>().0 {
-        if *alpha < 255 {
-            let fade = |value| 255 - (u16::from(255 - value) * u16::from(*alpha) / 255) as u8;
-            *colour = colour.map(fade);
-        }
+fn on_white(value: u8, alpha: u8) -> u8 {
+    255 - (u16::from(255 - value) * u16::from(alpha) / 255) as u8
+}
+
+/// Industrial cameras store 10 to 14 bits at the low end of 16, of which a cut to 8 would leave few.
+fn fill_depth(samples: &mut [u16]) {
+    if let unused @ 2..16 = samples.iter().fold(0, |all, sample| all | sample).leading_zeros() {
+        samples.iter_mut().for_each(|sample| *sample <<= unused);
     }
-    rgba
 }

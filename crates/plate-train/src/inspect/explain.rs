@@ -9,6 +9,8 @@ use super::{READ, REFUSED};
 
 /// The longest side of the photo on the sheet.
 const PHOTO_SIDE: f32 = 800.0;
+/// The plates that get a panel. With hundreds, the sheet would be too tall to open.
+const MOST_PANELS: usize = 24;
 const STRIP_HEIGHT: u32 = 144;
 const HEAT: Rgb<u8> = Rgb([255, 30, 30]);
 const CANDIDATE: Rgb<u8> = Rgb([255, 255, 0]);
@@ -41,7 +43,7 @@ pub struct SeenPlate {
 impl Explanation {
     /// The heat map over the photo, and beside it each plate's strip, cuts, guesses and confidences.
     pub fn draw(&self, frame: &Frame) -> RgbImage {
-        let plates: Vec<_> = self.plates.iter().map(SeenPlate::draw).collect();
+        let plates: Vec<_> = self.plates.iter().take(MOST_PANELS).map(SeenPlate::draw).collect();
         let photo = canvas::column(&[caption("HEAT MAP AND CANDIDATES"), self.heat_map(frame)]);
         canvas::row(&[photo, canvas::column(&plates)])
     }

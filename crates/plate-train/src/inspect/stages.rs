@@ -1,15 +1,13 @@
 //! Runs a reader's stages one by one, to see what each made of a picture.
 
 use image::{GrayImage, imageops};
-use plate_pipeline::finder::{self, CELL, Finder};
+use plate_pipeline::finder::{self, CELL, Finder, GOOD_SCORE};
 use plate_pipeline::layout::{Form, LAYOUTS, Layout};
 use plate_pipeline::view::{self, STRIP};
 use plate_pipeline::{Frame, Halves, Plate, Pyramid, Reader, Readings, classic};
 
 use super::{Explanation, SeenPlate};
 
-/// The finder's score that a place needs to be outlined.
-const LEAST_SCORE: f32 = 0.35;
 /// The width of the strip that is shown around each character's centre.
 const CUT_WIDTH: u32 = 20;
 
@@ -20,7 +18,7 @@ impl Explanation {
         let (mut luma, mut halves) = (Vec::new(), Halves::default());
         let pyramid = halves.build(frame.luma(&mut luma));
         let levels = Finder::first_level(&pyramid)..;
-        let candidates = model.finder.find(&pyramid, levels, LEAST_SCORE, &mut Default::default());
+        let candidates = model.finder.find(&pyramid, levels, GOOD_SCORE, &mut Default::default());
         let plates = readings.plates.iter().chain(&readings.refused);
         Self {
             heat: heat(&model.finder, &pyramid, frame),

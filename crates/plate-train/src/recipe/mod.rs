@@ -50,8 +50,8 @@ pub fn train_reader(
     mut report: impl FnMut(Progress),
 ) -> Result<Model, TrainError> {
     let (seed, checkpoints) = (settings.seed, settings.checkpoints.as_deref());
-
-    let plans = settings.samples.map(|samples| Plan { samples, rate: 0.005, seed });
+    let checksum = data.checksum();
+    let plans = settings.samples.map(|samples| Plan { samples, rate: 0.005, seed, data: checksum });
 
     let recipe = finder::FinderRecipe(data);
     let finder = Finder::new(

@@ -28,6 +28,8 @@ pub struct Plan {
     pub rate: f32,
     /// The seed of every random choice.
     pub seed: u64,
+    /// A checksum of what is learnt from.
+    pub data: u32,
 }
 
 /// How far a stage has come.
@@ -132,25 +134,23 @@ impl Checkpoint {
         }
     }
 
+    fn continues(&self, start: &Self) -> bool {
+        let design = |net: &Network| (net.input(), Vec::from_iter(net.layers()));
+        (&self.stage, self.plan, self.optimizers.len())
+            == (&start.stage, start.plan, start.optimizers.len())
+            && self.nets.iter().map(design).eq(start.nets.iter().map(design))
+    }
+
     /// The checkpoint at `path` if there is one, which must be of the same run as this.
     fn resume(self, path: &Path) -> Result<Self, TrainError> {
         if !path.exists() {
             return Ok(self);
         }
         let saved = Self::load(path)?;
-        let design = |state: &Self| {
-            state
-                .nets
-                .iter()
-                .map(|net| (net.input(), net.layers().collect::<Vec<_>>()))
-                .collect::<Vec<_>>()
-        };
-        if (&saved.stage, saved.plan, design(&saved), saved.optimizers.len())
-            != (&self.stage, self.plan, design(&self), self.optimizers.len())
-        {
+        if !saved.continues(&self) {
             return Err(TrainError::data(
                 path,
-                "this checkpoint is of a run with other settings: use those, or remove it",
+                "this checkpoint is of a run with other settings or data: use those, or remove it",
             ));
         }
         Ok(saved)
@@ -263,7 +263,7 @@ mod tests {
         }
     }
 
-    const PLAN: Plan = Plan { samples: (ROUND_STEPS + 20) * BATCH, rate: 0.01, seed: 3 };
+    const PLAN: Plan = Plan { samples: (ROUND_STEPS + 20) * BATCH, rate: 0.01, seed: 3, data: 7 };
 
     fn run(
         threads: usize,
@@ -291,12 +291,39 @@ mod tests {
         let resumed = run(2, Some(0), PLAN, Some(folder.path())).unwrap();
         assert_eq!(resumed.to_bytes().unwrap(), whole.to_bytes().unwrap());
 
-        let other = run(1, None, Plan { seed: 4, ..PLAN }, Some(folder.path()));
-        assert!(
-            other
-                .unwrap_err()
-                .to_string()
-                .contains("sums.checkpoint: this checkpoint is of a run with other settings")
-        );
+        for other in [Plan { seed: 4, ..PLAN }, Plan { data: 8, ..PLAN }] {
+            let message = run(1, None, other, Some(folder.path())).unwrap_err().to_string();
+            assert!(message.contains("sums.checkpoint: this checkpoint is of a run with other"));
+        }
+    }
+
+    /// [`PLAN`] after its first round, in format version 1, which every release must open.
+    const VERSION_1: &[u8] = include_bytes!("../../tests/fixtures/sums-v1.checkpoint");
+
+    #[test]
+    fn a_version_1_checkpoint_resumes() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("sums.checkpoint"), VERSION_1).unwrap();
+        let net = run(1, Some(0), PLAN, Some(folder.path())).unwrap();
+        let sum = net.forward(&[0.5, 0.25], &mut QuantisedPass::default()).unwrap()[0];
+        assert!((sum - 0.75).abs() < 0.15, "{sum}");
+    }
+
+    #[test]
+    fn mutations_of_a_checkpoint_are_refused_or_take_a_step() {
+        let start = Checkpoint::from_bytes(VERSION_1).unwrap();
+        let (recipe, pool) = (Sums { fail_at: None }, vec![0.5]);
+        let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        mutants::check_models(&[VERSION_1], 500, |bytes| {
+            let saved = Checkpoint::from_bytes(bytes).ok().filter(|saved| saved.continues(&start));
+            let Some(Checkpoint { mut nets, mut optimizers, .. }) = saved else { return false };
+            one_thread.install(|| {
+                let mut workshop = Workshop::new(&nets);
+                workshop.measure(&recipe, &pool, &nets, [0, 0]).unwrap();
+                workshop.update(&mut nets, &mut optimizers, 0.01);
+                let _ = quantise(&nets, &[0.5, 0.25]);
+            });
+            true
+        });
     }
 }

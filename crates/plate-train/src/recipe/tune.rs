@@ -15,9 +15,9 @@ use super::step::Learner;
 use super::strips::{self, Wanted};
 use crate::TrainError;
 use crate::augment::Harshness;
-use crate::data::load_grey;
+use crate::data::{checksum, load_grey};
 use crate::dice::Dice;
-use crate::labels::Label;
+use crate::labels::{Label, is_plate_shaped};
 use crate::photo::{Corners, Example, Photo, Truth};
 use crate::synth::{Setting, Typefaces};
 
@@ -103,7 +103,10 @@ pub fn tune_reader(
         return Err(TrainError::NoPlates);
     }
     let nets = recipe.base.clone();
-    let plan = Plan { samples: tuning.samples, rate: 3e-4, seed: tuning.seed };
+    let weights = nets.iter().flat_map(Network::parameters);
+    let data =
+        weights.fold(checksum(&recipe.own), |sum, weight| sum.rotate_left(1) ^ weight.to_bits());
+    let plan = Plan { samples: tuning.samples, rate: 3e-4, seed: tuning.seed, data };
     let segmenter = super::segmenter::assemble(train(
         &recipe,
         nets,
@@ -118,10 +121,8 @@ pub fn tune_reader(
 fn example(reader: &Reader, label: &Label) -> Result<Option<Example>, TrainError> {
     let picture = load_grey(&label.file)?;
     let photo = Photo::from(picture);
-    let Some(quad) = label
-        .corners
-        .or_else(|| locate(reader, &photo, &label.text))
-        .filter(|quad| quad.grown([0.5, 1.0]).is_convex())
+    let Some(quad) =
+        label.corners.or_else(|| locate(reader, &photo, &label.text)).filter(is_plate_shaped)
     else {
         return Ok(None);
     };

@@ -78,13 +78,17 @@ impl Typefaces {
 
     /// Adds the pictures named `<style>_<character>.png` in a folder: white ink on black, filling the cell.
     pub fn add_glyphs(&mut self, folder: &Path) -> Result<(), TrainError> {
-        for path in crate::data::files_in(folder)? {
+        for path in crate::data::pictures_in(folder)? {
             let name = path.file_stem().and_then(|name| name.to_str()?.rsplit_once('_'));
-            if let Some((style, Ok(character))) =
+            let Some((style, Ok(character))) =
                 name.map(|(style, character)| (style, character.parse()))
-            {
-                self.add(style, character, &crate::data::load_grey(&path)?);
-            }
+            else {
+                return Err(TrainError::data(
+                    path,
+                    "a glyph must be named STYLE_CHARACTER, as single_A.png is",
+                ));
+            };
+            self.add(style, character, &crate::data::load_grey(&path)?);
         }
         Ok(())
     }
