@@ -23,49 +23,36 @@
 //! | Write your own loop, with convolutions or your own loss | [`Network`], [`Pass`], [`Loss`] |
 //! | Use an update rule on any slice of parameters | [`rules`] |
 
-mod activation;
-mod batch_norm;
-mod buffer;
 pub mod chart;
-mod code;
 mod confusion;
 mod error;
 pub mod file;
 pub mod hidden;
 mod kernels;
-mod layer;
 pub mod linalg;
 mod loss;
 mod model;
-mod muon;
 mod network;
 mod pass;
 mod quantised;
 pub mod random;
 pub mod robustness;
 pub mod rules;
-mod scaler;
 pub mod simd;
-mod stored;
 mod train;
 
-pub use activation::Activation;
-pub use code::{ClassCode, Code};
 pub use confusion::Confusion;
 pub use error::Error;
 pub use file::ModelFile;
-pub use layer::{Layer, Shape, Window};
 pub use loss::{
     LogisticCrossEntropy, Loss, SoftmaxCrossEntropy, SquaredError, log_softmax, softmax,
 };
-pub use model::{Model, Readout, Scratch};
-pub use muon::Muon;
+pub use model::{ClassCode, Code, Model, Readout, Scaler, Scaling, Scratch};
 pub use ndarray;
-pub use network::Network;
+pub use network::{Activation, Layer, Network, Shape, Window};
 pub use pass::Pass;
 pub use quantised::{Quantised, QuantisedPass};
-pub use rules::{AdamW, AdaptiveRate, Momentum, Optimizer, Rprop, Sgd, clip_norm};
-pub use scaler::{Scaler, Scaling};
+pub use rules::{AdamW, AdaptiveRate, Momentum, Muon, Optimizer, Rprop, Sgd, clip_norm};
 pub use train::{
     Batch, Checkpoint, ClassWeights, Config, Epoch, Escape, Init, Objective, Rule, Samples,
     Schedule, Stall, Stop, Targets, Trainer,

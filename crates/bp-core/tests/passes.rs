@@ -223,3 +223,9 @@ fn misuse_is_an_error() {
         assert!(matches!(Network::dense(sizes, Tanh, Linear, 0), Err(Error::Architecture(_))));
     }
 }
+
+#[test]
+fn a_stride_that_would_overflow_is_refused() {
+    let layer = Layer::conv(1, [2, 2], Relu).stride([usize::MAX, 1]);
+    assert!(Network::new(Shape::new(2, 2, 1), &[layer], 0).is_err());
+}

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use common::{Data, median, plate_read, records, table_head};
-use plate_train::labels::Label;
+use plate_train::data::labels::Label;
 
 #[derive(Parser)]
 struct Args {

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde_json::Value;
 
-use self::common::{Data, median, percentile, plate_read, records, table_head, timed};
+use self::common::{Data, median, megabytes, percentile, plate_read, records, table_head, timed};
 
 const CLIENTS: usize = 64;
 const ROUNDS: usize = 5;
@@ -72,7 +72,8 @@ fn measure(options: &Options, address: &str, server: u32) -> Result<()> {
                 waits.push(wait);
             }
             clocks.push([read, served]);
-            memory.push(resident_megabytes(server).map_or("?".into(), |size| format!("{size:.0}")));
+            memory
+                .push(megabytes(server, "VmRSS:").map_or("?".into(), |size| format!("{size:.0}")));
         }
         let [read, served] =
             [0, 1].map(|side| 1e3 * count as f64 / median(clocks.iter().map(|pair| pair[side])));
@@ -121,11 +122,4 @@ fn exchange(stream: &mut BufReader<TcpStream>, request: &[u8]) -> Result<String>
     ensure!(status.starts_with("HTTP/1.1 200"), "{status}");
     // A record is one line, after the empty one that ends the head.
     lines.skip_while(|line| !line.is_empty()).nth(1).context("no record")
-}
-
-/// Where Linux reports it.
-fn resident_megabytes(process: u32) -> Option<f64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let size = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))?;
-    Some(size.trim().parse::<f64>().ok()? * 1024.0 / 1e6)
 }

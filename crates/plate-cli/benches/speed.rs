@@ -10,7 +10,7 @@ use clap::Parser;
 use common::{Data, jpeg, median, percentile, plate_read, records, table_head, timed};
 use image::imageops;
 use plate_pipeline::{Picture, Reader, Report};
-use plate_train::labels::Label;
+use plate_train::data::labels::Label;
 
 const ROUNDS: usize = 5;
 /// What reading a plate may cost in a picture of any size, in milliseconds.

@@ -13,8 +13,8 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{RgbImage, imageops};
 use plate_pipeline::{Picture, Reader};
 use plate_train::data::is_held_out;
+use plate_train::data::labels::{Label, read_labels};
 use plate_train::evaluate::Evaluation;
-use plate_train::labels::{Label, read_labels};
 
 const TRAINING_PHOTOS: usize = 200;
 /// How much the corners of a picture are drawn in.

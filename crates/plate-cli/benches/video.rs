@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use image::imageops::{self, FilterType};
 use plate_pipeline::{Frame, Picture, PixelFormat, Reader, Readings};
-use plate_train::labels::Label;
+use plate_train::data::labels::Label;
 use serde_json::Value;
 
 use self::common::{Data, jpeg, median, records, table_head, timed};

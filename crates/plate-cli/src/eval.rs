@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use plate_pipeline::path_text;
+use plate_train::data::labels::read_labels;
 use plate_train::evaluate::{Evaluation, Photo, Tally, read_photos};
-use plate_train::labels::read_labels;
 use serde::Serialize;
 
 use crate::reader::ReaderArgs;

@@ -6,7 +6,7 @@ use std::path::Path;
 use assert_cmd::cargo::cargo_bin_cmd;
 use image::{GrayImage, Luma, imageops};
 use plate_pipeline::layout::Layout;
-use plate_train::font::StrokeFont;
+use plate_train::synth::font::StrokeFont;
 
 /// The exit status, standard output and standard error.
 fn plate(folder: &Path, args: &str) -> (i32, String, String) {

@@ -4,7 +4,7 @@ use bp_core::{Quantised, QuantisedPass, Shape};
 use serde::{Deserialize, Serialize};
 
 use crate::layout::Form;
-use crate::model::expect_shapes;
+use crate::reader::model::expect_shapes;
 use crate::view::{self, SURROUND};
 use crate::{ModelError, Pyramid, Quad};
 

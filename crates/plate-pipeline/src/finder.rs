@@ -3,7 +3,7 @@
 use bp_core::{Quantised, QuantisedPass, Shape};
 use serde::{Deserialize, Serialize};
 
-use crate::model::expect_shapes;
+use crate::reader::model::expect_shapes;
 use crate::view::INPUT_RANGE;
 use crate::{Grey, ModelError, Point, Pyramid, Quad};
 

@@ -13,7 +13,7 @@ use bp_core::robustness::{cut_weights, noisy_inputs};
 use bp_core::{
     Activation, Batch, Code, Config, Init, Model, Objective, Rule, Samples, Stop, Trainer, hidden,
 };
-use plate_train::characters;
+use plate_train::data::characters;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use bp_core::{Config, Samples, hidden};
 use plate_pipeline::classic::Role;
-use plate_train::characters::{self, inputs_and_classes};
 use plate_train::classic::Settings;
+use plate_train::data::characters::{self, inputs_and_classes};
 
 const SEEDS: u64 = 5;
 

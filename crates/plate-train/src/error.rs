@@ -14,10 +14,10 @@ pub enum TrainError {
     },
     /// A label table could not be read.
     #[error(transparent)]
-    Labels(#[from] crate::labels::LabelError),
+    Labels(#[from] crate::data::labels::LabelError),
     /// A folder of characters could not be read.
     #[error(transparent)]
-    Characters(#[from] crate::characters::CharactersError),
+    Characters(#[from] crate::data::characters::CharactersError),
     /// A checkpoint could not be loaded or saved.
     #[error(transparent)]
     Checkpoint(#[from] bp_core::file::FileError),

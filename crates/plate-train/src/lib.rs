@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use plate_pipeline::Reader;
-//! use plate_train::{evaluate::Evaluation, labels::read_labels};
+//! use plate_train::{data::labels::read_labels, evaluate::Evaluation};
 //!
 //! # let table = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/labels.tsv");
 //! let score = Evaluation::of(&Reader::default(), &read_labels(table.as_ref())?);
@@ -13,19 +13,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod augment;
-pub mod canvas;
-pub mod characters;
 pub mod classic;
 pub mod data;
 pub mod dice;
 mod error;
 pub mod evaluate;
-pub mod font;
 pub mod inspect;
-pub mod labels;
-pub mod names;
-pub mod photo;
 pub mod recipe;
 pub mod synth;
 

@@ -10,11 +10,11 @@ use plate_pipeline::classic::{ClassicModel, Role, cut};
 use plate_pipeline::layout::{Form, Layout};
 use plate_pipeline::segmenter::Reading;
 use plate_pipeline::{DEFAULT_THRESHOLD, Kind, Quad};
-use plate_train::characters::{self, Sample, inputs_and_classes};
 use plate_train::classic::{Lessons, Settings, held_out_score, train};
+use plate_train::data::characters::{self, Sample, inputs_and_classes};
+use plate_train::data::photo::{Corners, Example, Photo, Truth};
 use plate_train::dice::Dice;
-use plate_train::font::StrokeFont;
-use plate_train::photo::{Corners, Example, Photo, Truth};
+use plate_train::synth::font::StrokeFont;
 
 const MARGIN: f32 = 50.0;
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use image::{RgbImage, imageops};
 use plate_pipeline::layout::Layout;
 use plate_pipeline::{Colour, Picture, Reader};
+use plate_train::data::labels::read_labels;
 use plate_train::evaluate::{Evaluation, Photo, read_photos};
-use plate_train::labels::read_labels;
 
 /// A set; the fewest plates read, and read at any confidence; and the colour of all its plates.
 const FLOORS: [(&str, usize, usize, Option<Colour>); 7] = [

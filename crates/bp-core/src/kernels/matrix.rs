@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::{at, first_lanes};
-use crate::buffer::{Buffer, LANES, whole_vectors};
+use crate::kernels::buffer::{Buffer, LANES, whole_vectors};
 
 /// Adds each column of `matrix` to `totals`, which is padded to whole vectors.
 #[simd]

@@ -1,5 +1,6 @@
 //! The register-tiled multiply-adds that serve dense and convolution layers, forward and backward.
 
+pub mod buffer;
 pub mod math;
 mod matrix;
 mod outer;

@@ -2,7 +2,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::{Rows, tile_vectors, with_tile};
-use crate::buffer::whole_vectors;
+use crate::kernels::buffer::whole_vectors;
 
 /// Rows that go through every column before the next are touched, so that they stay in cache.
 const BLOCK_ROWS: usize = 48;

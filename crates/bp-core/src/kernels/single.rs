@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::{load, multiply_add, store};
-use crate::buffer::{Buffer, LANES, whole_vectors};
+use crate::kernels::buffer::{Buffer, LANES, whole_vectors};
 
 /// Sets `sums` to the biases plus `inputs` times the weights.
 #[simd]

@@ -3,11 +3,11 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::activation::{activate, apply_slope};
-use crate::batch_norm::{self, Affine, Moments};
-use crate::buffer::{Buffer, whole_vectors};
+use crate::kernels::buffer::{Buffer, whole_vectors};
 use crate::kernels::{Output, Rows, add_columns, add_outer_products, product, transpose};
 use crate::network::Stage;
+use crate::network::activation::{activate, apply_slope};
+use crate::network::batch_norm::{self, Affine, Moments};
 
 /// Scratch space that no layer needs to keep.
 #[derive(Clone, Debug, Default)]

@@ -8,8 +8,8 @@ use ndarray::{Array2, ArrayView2};
 
 use self::batch::{Backward, Record, Shared, forward, to_layer_inputs, to_parameters};
 use self::single::Sink;
-use crate::buffer::Buffer;
 use crate::error::expect_size;
+use crate::kernels::buffer::Buffer;
 use crate::network::Stage;
 use crate::{Error, Network};
 

@@ -5,10 +5,10 @@ use fearless_simd_macros::simd;
 
 use super::Pass;
 use crate::Network;
-use crate::activation::{activate, apply_slope};
 use crate::kernels::single::{add_outer_product, row_dots, weighted_sums};
 use crate::kernels::{at, first_lanes};
 use crate::network::Stage;
+use crate::network::activation::{activate, apply_slope};
 
 /// Where the backward pass adds the gradient.
 pub(crate) enum Sink<'a> {

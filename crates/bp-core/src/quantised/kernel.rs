@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::buffer::LANES;
+use crate::kernels::buffer::LANES;
 
 /// Inputs that one lane multiplies and adds at a time.
 pub const GROUP: usize = 4;

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use self::kernel::{GROUP, LARGEST_HALF, Line, SPAN};
 pub use self::pass::QuantisedPass;
-use crate::buffer::{LANES, whole_vectors};
 use crate::error::expect_size;
+use crate::kernels::buffer::{LANES, whole_vectors};
 use crate::network::Stage;
 use crate::{Activation, Error, Layer, ModelFile, Network, Pass, Shape};
 

@@ -2,8 +2,8 @@ use fearless_simd::{Level, dispatch};
 
 use super::kernel::{GROUP, Product, Target, multiply, to_bytes};
 use super::{ByteStage, Quantised};
-use crate::buffer::Buffer;
 use crate::error::expect_size;
+use crate::kernels::buffer::Buffer;
 use crate::{Activation, Error, Shape, Window};
 
 /// Scratch space for running a [`Quantised`] net. Keep one a thread and reuse it.

@@ -19,11 +19,13 @@ mod adaptive;
 mod conjugate;
 mod first_order;
 mod marquardt;
+mod muon;
 
 pub use adaptive::AdaptiveRate;
 pub use conjugate::ScaledConjugateGradient;
 pub use first_order::{AdamW, Momentum, Optimizer, Rprop, Sgd, clip_norm};
 pub use marquardt::LevenbergMarquardt;
+pub use muon::Muon;
 
 /// A loss: it takes parameters, overwrites the second slice with the gradient, and returns the loss.
 pub trait Surface: FnMut(&[f32], &mut [f32]) -> f32 {}

@@ -2,9 +2,9 @@ use ndarray::{ArrayView2, Axis};
 
 use super::set::Set;
 use super::{ClassWeights, Config};
-use crate::buffer::LANES;
 use crate::error::expect_size;
 use crate::kernels::all_finite;
+use crate::kernels::buffer::LANES;
 use crate::random::rand::seq::SliceRandom;
 use crate::random::seeded;
 use crate::{Activation, ClassCode, Error, Model, Network, Objective, Readout, Scaler, Scaling};

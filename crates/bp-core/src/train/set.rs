@@ -1,6 +1,6 @@
 //! Samples as a net sees them.
 
-use crate::buffer::LANES;
+use crate::kernels::buffer::LANES;
 
 /// Scaled inputs, coded targets, and weights whose mean is 1.
 #[derive(Clone, Debug, Default)]

@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use super::Config;
 use super::measure::{Measure, measure};
 use super::set::Rows;
-use crate::buffer::Buffer;
+use crate::kernels::buffer::Buffer;
 use crate::pass::single::{self, Sink};
 use crate::{Error, Model, Network, Pass, simd};
 

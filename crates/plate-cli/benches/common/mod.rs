@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use image::{RgbImage, imageops};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use plate_pipeline::Picture;
-use plate_train::labels::{Label, read_labels};
+use plate_train::data::labels::{Label, read_labels};
 
 #[derive(clap::Args)]
 pub struct Data {
@@ -103,4 +103,11 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 pub fn table_head(columns: &[&str]) {
     println!("\n| {} |\n|---{}|", columns.join(" | "), "|--:".repeat(columns.len() - 1));
+}
+
+/// One of the sizes that Linux reports of a process.
+pub fn megabytes(process: u32, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let size = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"))?;
+    Some(size.trim().parse::<f64>().ok()? * 1024.0 / 1e6)
 }

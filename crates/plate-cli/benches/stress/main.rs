@@ -13,7 +13,7 @@ use clap::Parser;
 use common::{Data, table_head};
 use image::DynamicImage;
 use plate_pipeline::{Picture, Reader};
-use plate_train::labels::Label;
+use plate_train::data::labels::Label;
 use rayon::prelude::*;
 
 #[derive(Parser)]

@@ -7,8 +7,8 @@ use bp_core::ModelFile;
 use clap::builder::RangedU64ValueParser;
 use plate_pipeline::Reader;
 use plate_pipeline::classic::Role;
-use plate_train::characters::{self, Ink};
 use plate_train::classic::{Lessons, Settings, held_out_score, load_plates, train};
+use plate_train::data::characters::{self, Ink};
 use plate_train::synth::Typefaces;
 
 use crate::complain;

@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use bp_core::ModelFile;
 use plate_pipeline::{Model, Reader};
+use plate_train::data::labels::{Label, read_labels};
+use plate_train::data::names::label_from_name;
 use plate_train::evaluate::Evaluation;
-use plate_train::labels::{Label, read_labels};
-use plate_train::names::label_from_name;
 use plate_train::recipe::{Tuning, keep_aside, tune_reader};
 use plate_train::synth::Typefaces;
 

@@ -1,10 +1,13 @@
 //! Borrowed pixels, in the formats that cameras and decoders give.
 
+mod grey;
 mod luma;
+mod pyramid;
 
 use image::RgbImage;
 
-use crate::Grey;
+pub use self::grey::Grey;
+pub use self::pyramid::{Halves, Pyramid};
 
 /// How the pixels of a [`Frame`] lie in one buffer, at 8 bits a sample. YUV is read as BT.601.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use self::decode::{CLASSES, Decoder, Look, Piece};
 use crate::cuts::{COLUMNS, LONGEST_RUN};
 use crate::layout::{Form, Layout, Route};
-use crate::model::expect_shapes;
+use crate::reader::model::expect_shapes;
 use crate::view::{self, STRIP};
 use crate::{Character, ModelError, Pyramid, Quad};
 

@@ -4,21 +4,19 @@ use std::path::Path;
 
 use plate_pipeline::classic::{self, Role};
 use plate_pipeline::layout::Layout;
-use plate_pipeline::{Kind, Quad, Reader};
+use plate_pipeline::{Kind, Reader};
 use rayon::prelude::*;
 
 use crate::TrainError;
-use crate::characters::Sample;
+use crate::data::characters::Sample;
+use crate::data::labels::{Label, read_labels};
 use crate::data::load_grey;
+use crate::data::photo::{Corners, Example, Photo, Truth};
 use crate::dice::Dice;
-use crate::labels::{Label, read_labels};
-use crate::photo::{Corners, Example, Photo, Truth};
 use crate::synth::{Setting, Typefaces};
 
 /// One text, or one loose character, in this many is kept out of training.
 const HELD_OUT: u32 = 5;
-/// The characters that a reading must share with a label to be that plate.
-const LEAST_SHARED: usize = 3;
 
 /// Labelled characters, sorted by their use.
 #[derive(Clone, Debug, Default)]
@@ -86,10 +84,9 @@ pub fn load_plates(table: &Path, reader: &Reader) -> Result<Vec<Example>, TrainE
             return Ok(None);
         };
         let photo = Photo::from(load_grey(&label.file)?);
-        let quad = label.corners.or_else(|| locate(&photo, &label.text, reader));
+        let quad = label.locate(&photo, reader);
         let truth = Some(Truth { layout, text: label.text.clone() });
-        let sound = quad.filter(|quad| quad.grown([0.5, 1.0]).is_convex());
-        Ok(sound.map(|quad| Example { photo, quad, corners: Corners::Marked, truth }))
+        Ok(quad.map(|quad| Example { photo, quad, corners: Corners::Marked, truth }))
     };
     let loaded: Result<Vec<_>, TrainError> = read_labels(table)?.par_iter().map(load).collect();
     let plates: Vec<_> = loaded?.into_iter().flatten().collect();
@@ -100,15 +97,6 @@ pub fn load_plates(table: &Path, reader: &Reader) -> Result<Vec<Example>, TrainE
         ));
     }
     Ok(plates)
-}
-
-/// The place in `photo` whose reading is most like `text`.
-fn locate(photo: &Photo, text: &str, reader: &Reader) -> Option<Quad> {
-    let readings = reader.read(&photo.pyramid().level(0)?.into());
-    let shared = |other: &str| text.chars().zip(other.chars()).filter(|(a, b)| a == b).count();
-    let plates = readings.plates.iter().chain(&readings.refused);
-    let best = plates.max_by_key(|plate| shared(&plate.text))?;
-    (shared(&best.text) >= LEAST_SHARED).then_some(best.corners)
 }
 
 fn cut(plate: &Example) -> Option<[Sample; 7]> {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 pub use self::lessons::{Lessons, load_plates};
 use crate::TrainError;
-use crate::characters::{Sample, inputs_and_classes};
+use crate::data::characters::{Sample, inputs_and_classes};
 
 /// Synthetic samples are added to a character until it has this many.
 const ENOUGH_SAMPLES: usize = 150;

@@ -15,7 +15,7 @@ use plate_pipeline::{Plate, ReadPlates, Readings, Record, Refusal, path_text};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::labels::Label;
+use crate::data::labels::Label;
 
 /// The thresholds whose costs are tabled.
 const THRESHOLDS: [f32; 8] = [0.0, 0.5, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99];

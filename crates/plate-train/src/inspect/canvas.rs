@@ -6,7 +6,7 @@ use image::imageops::{self, FilterType};
 use image::{DynamicImage, GrayImage, Rgb, RgbImage};
 use plate_pipeline::Quad;
 
-use crate::font::StrokeFont;
+use crate::synth::font::StrokeFont;
 
 pub(super) const PAPER: Rgb<u8> = Rgb([32; 3]);
 const GAP: u32 = 8;

@@ -12,11 +12,11 @@ use super::run::{Recipe, make};
 use super::step::Learner;
 use super::{conv, mining, stem};
 use crate::TrainError;
-use crate::augment::{self, Harshness, Misplacement};
-use crate::canvas::Canvas;
 use crate::data::Data;
+use crate::data::photo::{self, Corners, Example};
 use crate::dice::Dice;
-use crate::photo::{self, Corners, Example};
+use crate::synth::augment::{self, Harshness, Misplacement};
+use crate::synth::canvas::Canvas;
 use crate::synth::{self, Setting};
 
 /// About as far off as the finder is.

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 
 use super::run::make;
 use crate::TrainError;
-use crate::augment::{self, Harshness};
-use crate::canvas::Canvas;
+use crate::data::photo::Example;
 use crate::dice::Dice;
-use crate::photo::Example;
 use crate::synth;
+use crate::synth::augment::{self, Harshness};
+use crate::synth::canvas::Canvas;
 
 /// Worsened copies of each plate. As they are, too few are misread to fit a line to.
 const COPIES: usize = 6;

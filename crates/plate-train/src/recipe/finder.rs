@@ -9,12 +9,12 @@ use super::run::{Recipe, make, quantise};
 use super::step::Learner;
 use super::{conv, mining};
 use crate::TrainError;
-use crate::augment::{self, Harshness, Pose};
-use crate::canvas::Canvas;
 use crate::data::Data;
+use crate::data::photo::{self, Example};
 use crate::dice::Dice;
-use crate::photo::{self, Example};
 use crate::synth::Setting;
+use crate::synth::augment::{self, Harshness, Pose};
+use crate::synth::canvas::Canvas;
 
 const CELLS: usize = PATCH / CELL;
 /// A cell should fire when a plate's centre is within this many pixels of its own, each way.

@@ -3,10 +3,10 @@
 use plate_pipeline::finder::{self, Finder};
 use plate_pipeline::{Quad, view};
 
-use crate::augment::{Pose, window};
 use crate::data::Data;
+use crate::data::photo::{self, Corners, Example, Photo};
 use crate::dice::Dice;
-use crate::photo::{self, Corners, Example, Photo};
+use crate::synth::augment::{Pose, window};
 
 /// The most false alarms that one picture gives, so that a few cannot fill the pool.
 const MOST_A_PICTURE: usize = 4;

@@ -19,8 +19,8 @@ use super::strips::{self, Wanted};
 use super::{conv, mining, stem};
 use crate::TrainError;
 use crate::data::Data;
+use crate::data::photo::{Corners, Example};
 use crate::dice::Dice;
-use crate::photo::{Corners, Example};
 use crate::synth::{self, Setting};
 
 const FEATURES: usize = 128;

@@ -5,10 +5,10 @@ use plate_pipeline::layout::{Form, Route};
 use plate_pipeline::view::{self, STRIP};
 use plate_pipeline::{Point, Quad};
 
-use crate::augment::{self, Harshness, Misplacement};
-use crate::canvas::Canvas;
+use crate::data::photo::{Corners, Example};
 use crate::dice::Dice;
-use crate::photo::{Corners, Example};
+use crate::synth::augment::{self, Harshness, Misplacement};
+use crate::synth::canvas::Canvas;
 
 /// A little further off than the aligner is.
 const SLIGHT: Misplacement = Misplacement {

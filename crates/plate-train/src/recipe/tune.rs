@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use bp_core::Network;
 use image::imageops;
 use plate_pipeline::layout::Layout;
-use plate_pipeline::{Frame, Model, Quad, Reader};
+use plate_pipeline::{Model, Reader};
 use rayon::prelude::*;
 
 use super::cut_loss::learn_strips;
@@ -14,17 +14,15 @@ use super::run::{Plan, Progress, Recipe, make, train};
 use super::step::Learner;
 use super::strips::{self, Wanted};
 use crate::TrainError;
-use crate::augment::Harshness;
+use crate::data::labels::Label;
+use crate::data::photo::{Corners, Example, Photo, Truth};
 use crate::data::{checksum, load_grey};
 use crate::dice::Dice;
-use crate::labels::{Label, is_plate_shaped};
-use crate::photo::{Corners, Example, Photo, Truth};
+use crate::synth::augment::Harshness;
 use crate::synth::{Setting, Typefaces};
 
 /// One text in this many is kept aside, to measure on.
 const KEPT_ASIDE: usize = 5;
-/// A reading is of the labelled plate if this many of their characters agree.
-const AGREEING: usize = 3;
 /// A camera's own photos are as bad as they will get, so they need little more blur.
 const GENTLE: Harshness = Harshness { blur: 0.7, inversion: 0.15 };
 /// The share of each weight's change that is kept. Going part of the way back undoes more forgetting than learning.
@@ -121,9 +119,7 @@ pub fn tune_reader(
 fn example(reader: &Reader, label: &Label) -> Result<Option<Example>, TrainError> {
     let picture = load_grey(&label.file)?;
     let photo = Photo::from(picture);
-    let Some(quad) =
-        label.corners.or_else(|| locate(reader, &photo, &label.text)).filter(is_plate_shaped)
-    else {
+    let Some(quad) = label.locate(&photo, reader) else {
         return Ok(None);
     };
     let form =
@@ -150,25 +146,6 @@ fn example(reader: &Reader, label: &Label) -> Result<Option<Example>, TrainError
         corners: Corners::Marked,
         truth: Some(Truth { layout, text: label.text.clone() }),
     }))
-}
-
-/// The corners of the reading that is most like `text`, refused or not.
-fn locate(reader: &Reader, photo: &Photo, text: &str) -> Option<Quad> {
-    let readings = reader.read(&Frame::from(photo.pyramid().level(0)?));
-    let agreeing = |read: &str| {
-        let from_start =
-            read.chars().zip(text.chars()).filter(|(read, typed)| read == typed).count();
-        from_start.max(
-            read.chars()
-                .rev()
-                .zip(text.chars().rev())
-                .filter(|(read, typed)| read == typed)
-                .count(),
-        )
-    };
-    let best =
-        readings.plates.iter().chain(&readings.refused).max_by_key(|plate| agreeing(&plate.text));
-    best.filter(|plate| agreeing(&plate.text) >= AGREEING).map(|plate| plate.corners)
 }
 
 struct TuneRecipe<'a> {

@@ -3,8 +3,8 @@ use plate_pipeline::{Point, Quad};
 
 use super::typefaces::Pen;
 use super::{Design, Typefaces};
-use crate::canvas::Canvas;
 use crate::dice::Dice;
+use crate::synth::canvas::Canvas;
 
 /// The colour of a plate's ground. Its characters are white on blue and black, and black on the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,9 @@
 //! Synthetic plates of every layout, and their pasting into photos.
 
+pub(crate) mod augment;
+pub mod canvas;
 mod face;
+pub mod font;
 mod paste;
 mod text;
 mod typefaces;

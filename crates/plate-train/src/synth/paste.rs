@@ -3,10 +3,10 @@ use plate_pipeline::layout::{DIGITS, Form, OFFICES};
 use plate_pipeline::{Character, Quad, view};
 
 use super::{Design, Face, Light, Typefaces, random_design};
-use crate::augment::{Pose, compress, window};
-use crate::canvas::{Canvas, byte};
+use crate::data::photo::{self, Corners, Example, Photo, Truth};
 use crate::dice::Dice;
-use crate::photo::{self, Corners, Example, Photo, Truth};
+use crate::synth::augment::{Pose, compress, window};
+use crate::synth::canvas::{Canvas, byte};
 
 /// Warps `face` into `scene` so that the plate's corners are at `quad`, lit like the place it covers.
 ///

@@ -6,10 +6,11 @@ use image::imageops::{self, FilterType};
 use plate_pipeline::layout::Route;
 use plate_pipeline::{Point, Quad};
 
-use crate::canvas::Canvas;
+use crate::TrainError;
+use crate::data::characters;
 use crate::dice::Dice;
-use crate::font::StrokeFont;
-use crate::{TrainError, characters};
+use crate::synth::canvas::Canvas;
+use crate::synth::font::StrokeFont;
 
 /// The styles of a glyph folder that are the plate typeface: one-row, new-energy, and two-row top and bottom.
 const PLATE_STYLES: [&str; 4] = ["single", "green", "upper", "lower"];

@@ -29,7 +29,7 @@ pub struct FontError {
 /// A typeface of centre lines, which can be drawn at any size.
 ///
 /// ```
-/// let glyph = plate_train::font::StrokeFont::builtin().draw('京', 45, 90).unwrap();
+/// let glyph = plate_train::synth::font::StrokeFont::builtin().draw('京', 45, 90).unwrap();
 /// assert_eq!(glyph.dimensions(), (45, 90));
 /// ```
 #[derive(Clone, Debug)]

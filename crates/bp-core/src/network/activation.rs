@@ -2,7 +2,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
 
-use crate::buffer::Buffer;
+use crate::kernels::buffer::Buffer;
 use crate::kernels::math::{logistic, tanh};
 
 /// What a unit makes of its weighted sum `x`.

@@ -6,7 +6,7 @@ use image::GrayImage;
 use plate_pipeline::layout::Layout;
 use plate_pipeline::{Grey, Halves, Pyramid, Quad};
 
-use crate::canvas::Canvas;
+use crate::synth::canvas::Canvas;
 
 /// A grey picture with its pyramid. Clones share the pixels.
 #[derive(Clone, Debug)]

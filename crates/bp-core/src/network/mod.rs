@@ -1,3 +1,10 @@
+//! What a net is: layers, their activations and their parameters.
+
+pub(crate) mod activation;
+pub(crate) mod batch_norm;
+mod layer;
+mod stored;
+
 use std::ops::Range;
 
 use ndarray::{Array1, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, s};
@@ -5,12 +12,14 @@ use ndarray_rand::RandomExt;
 use ndarray_rand::rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use crate::batch_norm::Moments;
-use crate::buffer::{Buffer, whole_vectors};
+pub use self::activation::Activation;
+use self::batch_norm::Moments;
+pub use self::layer::{Layer, Shape, Window};
+use self::stored::StoredNetwork;
+use crate::Error;
 use crate::error::expect_size;
+use crate::kernels::buffer::{Buffer, whole_vectors};
 use crate::random::{Random, seeded};
-use crate::stored::StoredNetwork;
-use crate::{Activation, Error, Layer, Shape, Window};
 
 /// The most values in a net's parameters, and in one sample at any layer.
 pub(crate) const MAX_VALUES: usize = 1 << 26;
@@ -101,7 +110,9 @@ impl Stage {
             }
             let fan_in = Shape::new(window.size[0], window.size[1], input.channels).size();
             let stage = Self { layer, window, input, output, fan_in, start };
-            if fan_in.max(input.size()).max(output.size()) > MAX_VALUES
+            let counts = [fan_in, input.size(), output.size(), window.stride[0], window.stride[1]];
+            if counts.into_iter().any(|count| count > MAX_VALUES)
+                || window.padded(input).size() > MAX_VALUES
                 || fan_in.saturating_mul(stage.stride()) > MAX_VALUES.saturating_sub(start)
             {
                 return Err(fault(&format!("takes the net past its limit of {MAX_VALUES} values")));

@@ -5,9 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
-use plate_pipeline::Quad;
 use plate_pipeline::layout::Route;
+use plate_pipeline::{Quad, Reader};
 use sheet::{Row, Sheet};
+
+use crate::data::photo::Photo;
 
 /// A fault in a label table. It names the file, and the line and column where there is one.
 pub type LabelError = sheet::Error;
@@ -21,6 +23,8 @@ const SIMPLIFIED: &str = "晋辽沪苏闽赣鲁粤琼贵云陕宁挂学领";
 const OTHER_HANZI: &str = "民航应急临试超";
 /// What people type for a character that they cannot read.
 const WILDCARDS: [char; 8] = ['?', '？', '*', '＊', '#', '×', '□', '\u{fffd}'];
+/// A reading is of the labelled plate if this many of their characters agree.
+const LEAST_AGREEING: usize = 3;
 
 /// One row of a label table.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +35,25 @@ pub struct Label {
     pub text: String,
     /// Top left, top right, bottom right and bottom left, in pixels.
     pub corners: Option<Quad>,
+}
+
+impl Label {
+    /// The plate's place in its photo: as marked, or else that of the reading most like its text, refused or not.
+    pub(crate) fn locate(&self, photo: &Photo, reader: &Reader) -> Option<Quad> {
+        let found = || {
+            let readings = reader.read(&photo.pyramid().level(0)?.into());
+            let plates = readings.plates.iter().chain(&readings.refused);
+            let best = plates.max_by_key(|plate| agreeing(&plate.text, &self.text))?;
+            (agreeing(&best.text, &self.text) >= LEAST_AGREEING).then_some(best.corners)
+        };
+        self.corners.or_else(found).filter(is_plate_shaped)
+    }
+}
+
+/// How many characters two texts have in the same places, counted from either end.
+fn agreeing(read: &str, typed: &str) -> usize {
+    let forwards = read.chars().zip(typed.chars()).filter(|(a, b)| a == b).count();
+    forwards.max(read.chars().rev().zip(typed.chars().rev()).filter(|(a, b)| a == b).count())
 }
 
 /// Whether marked corners can be a plate's: clockwise from the top left, and with a margin still in front of the camera.
@@ -68,7 +91,7 @@ fn labels_in(sheet: Sheet) -> Result<Vec<Label>, LabelError> {
 /// A plate as the reader spells it, from the way that a person typed it.
 ///
 /// ```
-/// assert_eq!(plate_train::labels::normalise("京o·12o4i "), "京O12041");
+/// assert_eq!(plate_train::data::labels::normalise("京o·12o4i "), "京O12041");
 /// ```
 pub fn normalise(typed: &str) -> String {
     let half_width = |c: char| match c {

@@ -1,7 +1,7 @@
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 use serde::{Deserialize, Serialize};
 
-use crate::buffer::whole_vectors;
+use crate::kernels::buffer::whole_vectors;
 use crate::{AdamW, Network, Optimizer};
 
 const MOMENTUM: f32 = 0.95;

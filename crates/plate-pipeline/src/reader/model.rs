@@ -25,7 +25,7 @@ pub struct Model {
 impl Model {
     /// The model that is built into this crate.
     pub fn builtin() -> Self {
-        Self::from_bytes(include_bytes!("../models/default.model"))
+        Self::from_bytes(include_bytes!("../../models/default.model"))
             .expect("the built-in model is valid")
     }
 }

@@ -134,7 +134,7 @@ mod tests {
     use image::imageops::{invert, replace};
 
     use super::*;
-    use crate::font::StrokeFont;
+    use crate::synth::font::StrokeFont;
 
     fn glyph(label: char, width: u32) -> GrayImage {
         StrokeFont::builtin().draw(label, width, 20).unwrap()

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
 
-use crate::buffer::LANES;
+use crate::kernels::buffer::LANES;
 
 const EPSILON: f32 = 1e-5;
 

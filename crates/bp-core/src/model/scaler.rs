@@ -1,8 +1,8 @@
 use ndarray::{Array1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use crate::buffer::LANES;
 use crate::kernels::all_finite;
+use crate::kernels::buffer::LANES;
 
 /// How columns are brought to a common scale. A constant column goes to the middle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,8 +4,8 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{GrayImage, ImageFormat};
 use plate_pipeline::{Point, Quad};
 
-use crate::canvas::{Canvas, byte};
 use crate::dice::Dice;
+use crate::synth::canvas::{Canvas, byte};
 
 /// How hard [`relight`] is on a view.
 #[derive(Clone, Copy, Debug)]
@@ -175,7 +175,7 @@ pub fn window(from: &Quad, to: &Quad, size: [usize; 2]) -> Quad {
     // Three corners fix such a map, and leaving the fourth out keeps far points stable.
     let parallelogram =
         |&Quad([a, b, _, d]): &Quad| Quad([a, b, [b[0] + d[0] - a[0], b[1] + d[1] - a[1]], d]);
-    parallelogram(from).part(&parallelogram(to).locate(&crate::photo::rectangle(size)))
+    parallelogram(from).part(&parallelogram(to).locate(&crate::data::photo::rectangle(size)))
 }
 
 /// The frame of a tight crop around a plate, which may cut into its rim.

@@ -1,13 +1,20 @@
+//! A trained net with what it needs to take raw inputs and give classes or values.
+
+mod code;
+mod scaler;
+
 use fearless_simd::dispatch;
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use crate::buffer::Buffer;
+pub use self::code::{ClassCode, Code};
+pub use self::scaler::{Scaler, Scaling};
 use crate::error::expect_size;
 use crate::kernels::all_finite;
+use crate::kernels::buffer::Buffer;
 use crate::pass::map_blocks;
 use crate::simd::level;
-use crate::{ClassCode, Code, Confusion, Error, ModelFile, Network, Pass, Scaler};
+use crate::{Confusion, Error, ModelFile, Network, Pass};
 
 /// What a model's outputs stand for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

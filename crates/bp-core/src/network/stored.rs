@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use crate::batch_norm::Moments;
 use crate::error::expect_size;
 use crate::network::Stage;
+use crate::network::batch_norm::Moments;
 use crate::{Error, Layer, ModelFile, Network, Shape};
 
 /// A net as files hold it, free of the kernels' padding.

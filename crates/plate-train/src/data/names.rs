@@ -5,7 +5,7 @@ use std::path::Path;
 use plate_pipeline::Quad;
 use plate_pipeline::layout::{Layout, PROVINCES};
 
-use crate::labels::{Label, normalise};
+use crate::data::labels::{Label, normalise};
 
 /// CCPD's names count in these orders.
 const CCPD_PROVINCES: &str = "皖沪津渝冀晋蒙辽吉黑苏浙京闽赣鲁豫鄂湘粤桂琼川贵云藏陕甘青宁新";

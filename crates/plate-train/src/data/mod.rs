@@ -1,4 +1,9 @@
-//! The folder of real plates, backgrounds and glyphs that the default reader learns from.
+//! What readers learn from: label tables, photos, cut characters, and the folder that holds them all.
+
+pub mod characters;
+pub mod labels;
+pub mod names;
+pub mod photo;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,10 +14,10 @@ use plate_pipeline::{Picture, PictureError, Quad};
 use rayon::prelude::*;
 
 use crate::TrainError;
-use crate::augment::Pose;
+use crate::data::labels::{Label, is_plate_shaped, read_labels};
+use crate::data::photo::{Corners, Example, Photo, Truth};
 use crate::dice::Dice;
-use crate::labels::{Label, is_plate_shaped, read_labels};
-use crate::photo::{Corners, Example, Photo, Truth};
+use crate::synth::augment::Pose;
 use crate::synth::{Setting, Typefaces};
 
 /// One text in this many is kept out of training.

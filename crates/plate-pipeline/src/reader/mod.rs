@@ -1,18 +1,23 @@
+//! Joins the stages, and judges what they read.
+
+mod calibration;
+pub(crate) mod model;
+mod search;
+
 use std::cell::RefCell;
 use std::path::Path;
 
 use bp_core::ModelFile;
 use bp_core::file::{self, FileError, FormatError};
 
+pub use self::calibration::Calibration;
+pub use self::model::{Model, ModelError};
+use self::search::{Sighting, search};
 use crate::aligner::Alignment;
 use crate::classic::ClassicModel;
 use crate::layout::LAYOUTS;
-use crate::search::{self, Sighting, search};
 use crate::segmenter::{self, Reading};
-use crate::{
-    Calibration, Character, Colour, Frame, Halves, Kind, Model, Plate, Pyramid, Quad, Readings,
-    Refusal,
-};
+use crate::{Character, Colour, Frame, Halves, Kind, Plate, Pyramid, Quad, Readings, Refusal};
 
 /// The confidence that a reading needs, unless another threshold is set.
 pub const DEFAULT_THRESHOLD: f32 = 0.85;
