@@ -2,6 +2,7 @@
 
 mod bench;
 mod models;
+mod mutate;
 mod process;
 
 use std::process::Command;
@@ -20,6 +21,8 @@ enum Task {
     Fixtures,
     /// Retrain the built-in models
     Models(models::Args),
+    /// Feed many damaged files to every parser
+    Mutate(mutate::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -30,6 +33,7 @@ fn main() -> anyhow::Result<()> {
             process::run(process::cargo().args(test).env("REWRITE_FIXTURES", "1"))
         }
         Task::Models(args) => models::run(&args),
+        Task::Mutate(args) => mutate::run(&args),
         Task::Ci => process::run(&mut Command::new(process::root().join(".ci/run"))),
     }
 }

@@ -19,6 +19,7 @@ type Suite = fn(&Args) -> Result<()>;
 #[rustfmt::skip]
 const SUITES: &[(&str, Suite)] = &[
     ("plates", plates::speed),
+    ("memory", plates::memory),
     ("peers", plates::peers),
     ("stress", plates::stress),
     ("python", python::run),

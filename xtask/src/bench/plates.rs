@@ -25,6 +25,10 @@ pub fn speed(args: &Args) -> Result<()> {
     Ok(())
 }
 
+pub fn memory(args: &Args) -> Result<()> {
+    process::run(&mut on_dev_photos("memory", args)?)
+}
+
 pub fn peers(args: &Args) -> Result<()> {
     process::run(on_dev_photos("peers", args)?.arg("--peers").arg(args.shared("peers/plates/run")?))
 }
