@@ -3,9 +3,8 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::boltzmann::is_bit;
 use crate::error::{
-    all_finite, check_inputs, check_samples, check_values, is_positive, setting, stored,
+    all_finite, check_inputs, check_samples, check_values, is_bit, is_positive, setting, stored,
 };
 
 /// Which [`Art`] net, and how it reads its inputs.
@@ -32,7 +31,7 @@ pub struct ArtSettings {
     pub rate: f32,
     /// Fuzzy ART's alpha, above 0: more favours the tighter categories.
     pub choice: f32,
-    /// The most passes over the samples. Learning stops after one that changes nothing.
+    /// The most passes over the samples, up to 1,000. Learning stops after one that changes nothing.
     pub passes: usize,
     /// The most categories. Data that needs more is refused.
     pub max_categories: usize,
@@ -56,7 +55,7 @@ impl ArtSettings {
         setting((0.0..=1.0).contains(&self.vigilance), "the vigilance must be from 0 to 1")?;
         setting(self.rate > 0.0 && self.rate <= 1.0, "the rate must be above 0 and at most 1")?;
         setting(is_positive(self.choice), "the choice must be above 0")?;
-        setting(self.passes > 0, "the passes must be 1 or more")
+        setting((1..=1000).contains(&self.passes), "the passes must be from 1 to 1000")
     }
 }
 

@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{
-    all_finite, check_inputs, check_samples, check_values, is_positive, same_size, setting,
-    still_finite, stored,
+    all_finite, check_inputs, check_samples, check_values, is_bit, is_positive, is_symmetric,
+    same_size, setting, still_finite, stored,
 };
-use crate::hopfield::is_symmetric;
 
 const MAX_UNITS: usize = 4000;
 /// Samples clamped, and chains running free, in each update.
@@ -189,10 +188,6 @@ impl Boltzmann {
             self.sweep(state.view_mut(), free, first * (last / first).powf(done), random);
         }
     }
-}
-
-pub(crate) fn is_bit(value: f32) -> bool {
-    value == 0.0 || value == 1.0
 }
 
 impl ModelFile for Boltzmann {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::codebook::BLOCK_ROWS;
-use crate::error::{all_finite, check_inputs, check_pairs, check_values, setting, stored};
+use crate::error::{all_finite, check_inputs, check_pairs, is_bit, setting, stored};
 use crate::linear::{is_layer, largest, layer, shuffled};
 
 /// A held-out score on fewer rows than this says too little of classes, so none are held out.
@@ -34,7 +34,7 @@ pub enum CascadeOutputs {
 pub struct CascadeSettings {
     /// What the outputs stand for. `None` takes one-hot targets for classes, and any others for values.
     pub outputs: Option<CascadeOutputs>,
-    /// The most hidden units.
+    /// The most hidden units, up to 1,000.
     pub max_hidden: usize,
     /// The candidates trained for each hidden unit.
     pub candidates: usize,
@@ -92,6 +92,7 @@ impl Cascade {
             (1..=1024).contains(&settings.candidates),
             "the candidates must be from 1 to 1024",
         )?;
+        setting(settings.max_hidden <= 1000, "a cascade net has at most 1000 hidden units")?;
         setting(settings.epochs > 0, "the epochs must be 1 or more")?;
         setting((0.0..=0.5).contains(&settings.hold_out), "the hold-out must be from 0 to 0.5")?;
         let outputs = output_kind(targets, settings.outputs)?;
@@ -204,7 +205,7 @@ fn output_kind(
     targets: ArrayView2<f32>,
     asked: Option<CascadeOutputs>,
 ) -> Result<CascadeOutputs, Error> {
-    let bits = check_values(targets, "0 or 1", |value| value == 0.0 || value == 1.0).is_ok();
+    let bits = targets.iter().copied().all(is_bit);
     let one_hot =
         bits && targets.ncols() > 1 && targets.sum_axis(Axis(1)).iter().all(|&sum| sum == 1.0);
     let rule = "classes need one-hot targets of two or more columns";

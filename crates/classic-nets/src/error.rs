@@ -1,4 +1,4 @@
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 
 /// The largest size of a value in the data. Sums of squares then stay within `f32`.
 const MAX_VALUE: f32 = 1e15;
@@ -49,6 +49,18 @@ pub(crate) fn setting(sound: bool, rule: &'static str) -> Result<(), Error> {
 
 pub(crate) fn is_positive(value: f32) -> bool {
     value > 0.0 && value.is_finite()
+}
+
+pub(crate) fn is_bit(value: f32) -> bool {
+    value == 0.0 || value == 1.0
+}
+
+/// Whether these are finite weights between units, the same both ways and none from a unit to itself.
+pub(crate) fn is_symmetric(weights: &Array2<f32>) -> bool {
+    !weights.is_empty()
+        && weights == weights.t()
+        && all_finite(weights)
+        && weights.diag().iter().all(|&weight| weight == 0.0)
 }
 
 pub(crate) fn all_finite<'a>(values: impl IntoIterator<Item = &'a f32>) -> bool {

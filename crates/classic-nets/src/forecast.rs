@@ -10,7 +10,6 @@ const MIN_VALUES: usize = 8;
 const USUAL_LAGS: usize = 12;
 /// The nets in each of the trials that choose the lags.
 const TRIAL_NETS: usize = 3;
-const MAX_STEPS: usize = 1_000_000;
 /// The nets see a value no further than this many deviations from the mean.
 const MAX_INPUT: f64 = 1e6;
 
@@ -58,6 +57,9 @@ pub struct Forecaster {
 }
 
 impl Forecaster {
+    /// The most values in one forecast.
+    pub const MAX_STEPS: usize = 1_000_000;
+
     /// Learns from at least 8 evenly spaced values, the oldest first.
     pub fn fit(series: &[f64], settings: &ForecasterSettings) -> Result<Self, Error> {
         check_series(series)?;
@@ -141,7 +143,7 @@ impl Forecaster {
     pub fn forecast(&self, history: &[f64], steps: usize) -> Result<Vec<f64>, Error> {
         check_series(history)?;
         at_least("values in the series", 1, history.len())?;
-        setting(steps <= MAX_STEPS, "a forecast has at most 1,000,000 steps")?;
+        setting(steps <= Self::MAX_STEPS, "a forecast has at most 1,000,000 steps")?;
         let (mut values, mut contexts) = (self.standardised(history), self.contexts());
         self.corrections(&mut contexts, self.all_inputs(&values).view())?;
         for _ in 0..steps {

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, s};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::error::{all_finite, check_inputs, check_samples, setting, stored};
+use crate::error::{check_inputs, check_samples, is_symmetric, setting, stored};
 use crate::linear::{bipolar, shuffled};
 
 /// The weights of this many units just fit a model file.
@@ -138,12 +138,4 @@ impl ModelFile for Hopfield {
     fn validate(&self) -> Result<(), String> {
         stored(is_symmetric(&self.couplings))
     }
-}
-
-/// Whether these are finite weights between units, the same both ways and none from a unit to itself.
-pub(crate) fn is_symmetric(weights: &Array2<f32>) -> bool {
-    !weights.is_empty()
-        && weights == weights.t()
-        && all_finite(weights)
-        && weights.diag().iter().all(|&weight| weight == 0.0)
 }

@@ -29,6 +29,18 @@ impl Default for SomSettings {
     }
 }
 
+impl SomSettings {
+    /// The number of units in the map of this many samples.
+    pub fn units(&self, samples: usize) -> Result<usize, Error> {
+        units(self.grid_for(samples))
+    }
+
+    fn grid_for(&self, samples: usize) -> [usize; 2] {
+        let side = (5.0 * (samples as f32).sqrt()).sqrt().round().min(20.0) as usize;
+        self.grid.unwrap_or([side, side])
+    }
+}
+
 /// Kohonen's self-organising map: a grid of units on which like samples land close together.
 ///
 /// Units are numbered row by row. Distances are Euclidean, so scale the columns first.
@@ -51,8 +63,7 @@ impl Som {
         check_samples(inputs)?;
         setting(settings.epochs > 0, "the epochs must be 1 or more")?;
         setting((0.01..=100.0).contains(&settings.radius), "the radius must be from 0.01 to 100")?;
-        let side = (5.0 * (inputs.nrows() as f32).sqrt()).sqrt().round().min(20.0) as usize;
-        let grid = settings.grid.unwrap_or([side, side]);
+        let grid = settings.grid_for(inputs.nrows());
         let order = shuffled(inputs.nrows(), &mut seeded(settings.seed));
         let starts: Vec<_> = order.into_iter().cycle().take(units(grid)?).collect();
         let mut map = Self { grid, weights: inputs.select(Axis(0), &starts) };

@@ -1,67 +1,145 @@
-//! Every net is repeatable, survives its file, and survives damage to it.
+//! Every net is repeatable, survives its file and damage to it, and opens from format version 1.
 
 use std::fmt::Debug;
+use std::path::Path;
 
-use bp_core::random::rand::Rng;
-use bp_core::random::seeded;
 use classic_nets::*;
+use ndarray::{Array2, ArrayView2, Axis, aview1, aview2, s};
 
-use crate::uniform;
+use crate::assert_near;
 
-/// The magic bytes and version come before the checksum, and the body after it.
-const CHECKSUM: std::ops::Range<usize> = 12..16;
+const INPUTS: [[f32; 3]; 4] = [[0., 0., 1.], [0., 1., 1.], [1., 0., 0.], [1., 1., 0.]];
+const TARGETS: [[f32; 1]; 4] = [[-1.], [1.], [1.], [-1.]];
+const SERIES: [f64; 8] = [1., 3., 2., 5., 4., 6., 8., 7.];
 
+/// `fit` made the fixture of this name, and `run` gave `expected` on it.
 fn check<Net: ModelFile + PartialEq + Debug>(
+    name: &str,
     fit: impl Fn() -> Result<Net, Error>,
-    run: impl Fn(&Net),
+    run: impl Fn(&Net) -> Result<Vec<f32>, Error>,
+    expected: &[f32],
 ) {
     let net = fit().unwrap();
     assert_eq!(net, fit().unwrap());
-    let bytes = net.to_bytes().unwrap();
-    assert_eq!(net, Net::from_bytes(&bytes).unwrap());
+    assert_eq!(net, Net::from_bytes(&net.to_bytes().unwrap()).unwrap());
 
-    let count = std::env::var("MUTATIONS").map_or(400, |count| count.parse().unwrap());
-    let (mut random, mut refused) = (seeded(1), 0);
-    for _ in 0..count {
-        let mut bytes = bytes.clone();
-        for _ in 0..random.random_range(1..4) {
-            let place = random.random_range(CHECKSUM.end..bytes.len());
-            bytes[place] = [0, 1, 0x7F, 0xFD, 0xFF, random.random()][random.random_range(0..6)];
-        }
-        let checksum = crc32fast::hash(&bytes[CHECKSUM.end..]);
-        bytes[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
-        Net::from_bytes(&bytes).map_or_else(|_| refused += 1, |net| run(&net));
-    }
-    assert!(refused > 0 && refused < count, "{}: {refused}", Net::KIND);
+    let path =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{name}-v1.model"));
+    let answers = run(&Net::load(&path).unwrap()).unwrap();
+    let [answers, expected] = [&answers, expected].map(|row| aview1(row).insert_axis(Axis(0)));
+    assert_near(answers, expected, 0.002);
+    mutants::check_models(&[std::fs::read(path).unwrap()], 400, |bytes| {
+        Net::from_bytes(bytes).map(|net| run(&net)).is_ok()
+    });
 }
 
-#[test]
-fn every_net_is_stored_safely() {
-    let (inputs, targets) = (uniform((12, 3), 1).round(), uniform((12, 2), 2));
-    let (inputs, targets) = (inputs.view(), targets.view());
-    check(|| Neuron::new(&[1.0; 3], 2.0, &[0]), |net| drop(net.predict(inputs)));
-    check(|| Hebb::fit(inputs, targets, &Default::default()), |net| drop(net.predict(inputs)));
-    check(
-        || Perceptron::fit(inputs, targets, &Default::default()),
-        |net| drop(net.predict(inputs)),
-    );
-    check(|| Hopfield::fit(inputs, &Default::default()), |net| drop(net.predict(inputs)));
-    check(|| Rbf::fit(inputs, targets, &Default::default()), |net| drop(net.predict(inputs)));
-    check(
-        || Art::fit(inputs, &Default::default()),
-        |net| drop((net.predict(inputs), net.templates())),
-    );
-    check(|| Som::fit(inputs, &Default::default()), |net| drop((net.hits(inputs), net.u_matrix())));
-    let settings = BoltzmannSettings { hidden: 1, updates: 5, ..Default::default() };
-    check(
-        || Boltzmann::fit(inputs, &settings),
-        |net| drop((net.predict(inputs), net.sample(1, 1.0, 0))),
-    );
-    let settings = CascadeSettings { max_hidden: 2, hold_out: 0.0, ..Default::default() };
-    check(|| Cascade::fit(inputs, targets, &settings), |net| drop(net.predict(inputs)));
-    let elman = ElmanSettings { hidden: 2, updates: 5, ..Default::default() };
-    check(|| Elman::fit(inputs, targets, &elman), |net| drop(net.predict(inputs)));
-    let series: Vec<_> = targets.iter().map(|&value| f64::from(value)).collect();
-    let settings = ForecasterSettings { lags: Some(2), nets: 1, elman };
-    check(|| Forecaster::fit(&series, &settings), |net| drop(net.forecast(&series, 3)));
+fn flat(answers: Result<Array2<f32>, Error>) -> Result<Vec<f32>, Error> {
+    answers.map(Vec::from_iter)
+}
+
+mod fixtures_and_mutations {
+    use super::*;
+
+    const X: ArrayView2<f32> = aview2(&INPUTS);
+    const Y: ArrayView2<f32> = aview2(&TARGETS);
+
+    #[test]
+    fn neuron() {
+        check(
+            "neuron",
+            || Neuron::new(&[1.0; 3], 2.0, &[0]),
+            |net| flat(net.predict(X)),
+            &[0., 1., 0., 0.],
+        );
+    }
+
+    #[test]
+    fn hebb() {
+        let fit = || Hebb::fit(X, X.slice(s![.., ..1]), &Default::default());
+        check("hebb", fit, |net| flat(net.predict(X)), &[2., 3., 4., 5.]);
+    }
+
+    #[test]
+    fn perceptron() {
+        let fit = || Perceptron::fit(X, X.slice(s![.., ..1]), &Default::default());
+        check("perceptron", fit, |net| flat(net.predict(X)), &[-1., -1., 1., 1.]);
+    }
+
+    #[test]
+    fn hopfield() {
+        let fit = || Hopfield::fit(aview2(&[[1., -1., 1., 1., -1.]]), &Default::default());
+        let run = |net: &Hopfield| flat(net.predict(aview2(&[[1., 1., 1., 1., -1.]])));
+        check("hopfield", fit, run, &[1., -1., 1., 1., -1.]);
+    }
+
+    #[test]
+    fn boltzmann() {
+        let settings = BoltzmannSettings { hidden: 1, updates: 50, ..Default::default() };
+        let run = |net: &Boltzmann| {
+            net.sample(1, 1.0, 0)?;
+            net.predict(aview2(&[[1., 0., f32::NAN]]))?;
+            Ok(vec![net.energy(aview1(&[1., 0., 0., 1.]))?, net.energy(aview1(&[1.; 4]))?])
+        };
+        check("boltzmann", || Boltzmann::fit(X, &settings), run, &[-0.706, 0.195]);
+    }
+
+    #[test]
+    fn rbf() {
+        let fit = || Rbf::fit(X, Y, &Default::default());
+        check("rbf", fit, |net| flat(net.predict(X)), &[-0.984, 0.984, 0.984, -0.984]);
+    }
+
+    #[test]
+    fn art() {
+        let run = |net: &Art| {
+            let mut net = net.clone();
+            net.learn(X)?;
+            let categories = net.predict(X)?.into_iter().flatten().map(|category| category as f32);
+            Ok(categories.chain([net.templates().sum()]).collect())
+        };
+        check("art", || Art::fit(X, &Default::default()), run, &[0., 0., 1., 1., 4.]);
+    }
+
+    #[test]
+    fn som() {
+        let settings = SomSettings { grid: Some([1, 2]), ..Default::default() };
+        let run = |net: &Som| {
+            let hits = net.hits(X)?.into_iter().map(|hits| hits as f32);
+            Ok(hits.chain(net.u_matrix()).chain([net.quantisation_error(X)?]).collect())
+        };
+        check("som", || Som::fit(X, &settings), run, &[2., 2., 0.665, 0.665, 0.625]);
+    }
+
+    #[test]
+    fn cascade() {
+        let settings = CascadeSettings { max_hidden: 2, decay: Some(0.01), ..Default::default() };
+        check(
+            "cascade",
+            || Cascade::fit(X, Y, &settings),
+            |net| flat(net.predict(X)),
+            &[-1., 1., 1., -1.],
+        );
+    }
+
+    #[test]
+    fn elman() {
+        let settings = ElmanSettings { hidden: 2, updates: 100, ..Default::default() };
+        check(
+            "elman",
+            || Elman::fit(X, Y, &settings),
+            |net| flat(net.predict(X)),
+            &[-0.722, 0.732, 0.984, -1.],
+        );
+    }
+
+    #[test]
+    fn forecaster() {
+        let elman = ElmanSettings { hidden: 2, updates: 20, ..Default::default() };
+        let settings = ForecasterSettings { lags: Some(2), nets: 1, elman };
+        let run = |net: &Forecaster| {
+            net.predict(&SERIES)?;
+            Ok(net.forecast(&SERIES, 2)?.into_iter().map(|value| value as f32).collect())
+        };
+        check("forecaster", || Forecaster::fit(&SERIES, &settings), run, &[9.554, 9.074]);
+    }
 }
