@@ -1,15 +1,17 @@
 //! Streams a file as batches of encoded rows, and writes a row of CSV for each.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use bp_core::ndarray::ArrayView2;
-use sheet::{Row, Sheet, as_text};
+use sheet::{Row, Sheet, as_text, name_key};
 
 use crate::schema::{locate, width};
-use crate::table::Cell;
 use crate::{Error, Field};
 
+/// A batch has up to this many rows, and fewer if they would be over this many values.
 const BATCH_ROWS: usize = 512;
+const BATCH_VALUES: usize = 1 << 20;
 
 /// A text input that held categories which the model has no input for. Those cells count as none of the known ones.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,10 +37,10 @@ pub(crate) fn for_each<T>(
     let mut unknown: Vec<Option<Unknown>> = vec![None; fields.len()];
     let (mut values, mut notes) = (Vec::new(), Vec::new());
     loop {
-        for _ in 0..BATCH_ROWS {
+        for _ in 0..(BATCH_VALUES / width).clamp(1, BATCH_ROWS) {
             let Some(row) = sheet.next_row()? else { break };
             for ((field, &column), unknown) in fields.iter().zip(&columns).zip(&mut unknown) {
-                let cell = Cell::of(row, column)?;
+                let cell = row.cell(column)?;
                 if !field.encode(cell, &mut values).map_err(|fault| row.fault(column, fault))? {
                     let (column, text) = (field.name.clone(), cell.text.into());
                     unknown
@@ -71,10 +73,11 @@ pub(crate) fn write_csv(
     let kept = keep.iter().map(|name| sheet.column(name)).collect::<Result<Vec<_>, _>>()?;
     locate(fields, &sheet)?;
     let mut out = csv::Writer::from_writer(out);
-    let is_kept =
-        |name: &str| keep.iter().any(|kept| sheet::name_key(kept) == sheet::name_key(name));
-    let new_name =
-        |name: &String| if is_kept(name) { format!("predicted {name}") } else { name.clone() };
+    let taken = HashSet::<String>::from_iter(keep.iter().map(|name| name_key(name)));
+    let new_name = |name: &String| match taken.contains(&name_key(name)) {
+        true => format!("predicted {name}"),
+        false => name.clone(),
+    };
     let header =
         kept.iter().map(|&column| sheet.names()[column].clone()).chain(names.iter().map(new_name));
     write_row(&mut out, header)?;

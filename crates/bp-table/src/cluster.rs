@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use sheet::Sheet;
 
 use crate::batches::{self, Unknown};
+use crate::limits::check_weights;
 use crate::map::Map;
 use crate::schema::width;
 use crate::{Dataset, Error, Schema};
@@ -40,7 +41,11 @@ impl Clusters {
     pub fn fit(data: &Dataset, method: &ClusterMethod) -> Result<Self, Error> {
         let is_binary = || data.inputs.iter().all(|&value| value == 0.0 || value == 1.0);
         let net = match method {
-            ClusterMethod::Som(settings) => Net::Som(Som::fit(data.inputs.view(), settings)?),
+            ClusterMethod::Som(settings) => {
+                let units = settings.units(data.rows())?;
+                check_weights(units * data.inputs.ncols())?;
+                Net::Som(Som::fit(data.inputs.view(), settings)?)
+            }
             ClusterMethod::Art(settings) if settings.kind == ArtKind::Binary && !is_binary() => {
                 return Err(Error::Unsupported(
                     "ART-1 takes only text columns and columns of two values; fuzzy ART takes any",

@@ -9,7 +9,7 @@ use sheet::{Fault, Sheet};
 
 use crate::infer::{self, Demands};
 use crate::schema::{encode, locate};
-use crate::table::{Cell, Column, Table};
+use crate::table::{Column, Table, require_number};
 use crate::{Answer, Error, Scaling, Schema};
 
 /// What a net learns of its targets.
@@ -76,7 +76,7 @@ impl fmt::Display for Unused {
             Self::Unnamed => "it has no name",
             Self::Empty => "it is empty",
             Self::Constant => "it never changes",
-            Self::Identifier => "it only tells rows apart, like an id",
+            Self::Identifier => "it only tells rows apart, like an id, a name or a date",
         })
     }
 }
@@ -110,12 +110,17 @@ impl Dataset {
         targets.dedup();
         inputs.retain(|column| targets.binary_search(column).is_err());
         inputs.retain(|column| wanted.is_empty() || wanted.contains(column));
+        if inputs.is_empty() {
+            return Err(no_inputs(&sheet));
+        }
         // A name that stands twice could not be found again.
         for &column in inputs.iter().chain(&targets) {
             sheet.column(&sheet.names()[column])?;
         }
 
-        let mut table = Table::read(&mut sheet, &inputs, &[&targets[..], &weight].concat())?;
+        let has_labels = |column| targets.binary_search(&column).is_ok() || text.contains(&column);
+        let mut table =
+            Table::read(&mut sheet, &[&inputs[..], &targets, &weight].concat(), has_labels)?;
         let target_columns = table.columns.split_off(inputs.len());
         let target = |column| infer::target(&table, column, options.task);
         let targets =
@@ -127,7 +132,8 @@ impl Dataset {
         let (mut fields, mut unused) = (Vec::new(), unnamed.collect::<Vec<_>>());
         for column in std::mem::take(&mut table.columns) {
             let demands = Demands {
-                used: !wanted.is_empty() || inputs.len() == 1,
+                used: !wanted.is_empty(),
+                alone: inputs.len() == 1,
                 text: text.contains(&column.index),
             };
             match infer::input(&table, &column, demands, options, has_classes)? {
@@ -139,7 +145,7 @@ impl Dataset {
             }
         }
         if fields.is_empty() {
-            return Err(table.error("no column is left to learn from"));
+            return Err(no_inputs(&sheet));
         }
         table.columns.extend(target_columns);
         let weight = options.weight.clone();
@@ -150,8 +156,8 @@ impl Dataset {
     pub fn read_as(mut sheet: Sheet, schema: &Schema) -> Result<Self, Error> {
         let (inputs, targets) = (locate(&schema.inputs, &sheet)?, locate(&schema.targets, &sheet)?);
         let weight = schema.weight.as_ref().map(|name| sheet.column(name)).transpose()?;
-        let targets = [&targets, weight.as_slice()].concat();
-        Self::encode(schema.clone(), Table::read(&mut sheet, &inputs, &targets)?, Vec::new())
+        let columns = [&inputs, &targets, weight.as_slice()].concat();
+        Self::encode(schema.clone(), Table::read(&mut sheet, &columns, |_| false)?, Vec::new())
     }
 
     fn encode(
@@ -239,13 +245,21 @@ impl Dataset {
     }
 }
 
-fn row_of(values: &Array2<f32>, row: usize) -> &[f32] {
-    &values.as_slice().expect("a dataset is stored row by row")[row * values.ncols()..]
+fn no_inputs(sheet: &Sheet) -> Error {
+    let cause = match sheet.names().len() {
+        1 => "; the table has only one, as commas, semicolons or tabs must part its cells",
+        _ => "",
+    };
+    sheet.error(format!("no column is left to learn from{cause}")).into()
+}
+
+pub(crate) fn row_of(values: &Array2<f32>, row: usize) -> &[f32] {
+    &values.as_slice().expect("the values are stored row by row")[row * values.ncols()..]
         [..values.ncols()]
 }
 
 fn weights(table: &Table, column: &Column) -> Result<Vec<f32>, Error> {
-    let weight = |cell: Cell| match cell.require_number()? {
+    let weight = |cell| match require_number(cell)? {
         weight @ 0.0.. => Ok(weight as f32),
         _ => Err(Fault::Invalid("a weight must be 0 or more".into())),
     };

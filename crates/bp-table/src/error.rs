@@ -14,6 +14,22 @@ pub enum Error {
     /// The net cannot do what was asked.
     #[error("{0}")]
     Unsupported(&'static str),
+    /// The net is over one of its limits.
+    #[error("the net is over the limit of {limit} {what}; give it fewer units or columns")]
+    TooLarge {
+        /// What was counted.
+        what: &'static str,
+        /// The most that a net may have.
+        limit: usize,
+    },
+    /// The system would not give the memory that the work needs.
+    #[error("there is too little memory for this {what}: it needs at least {} MiB more", bytes >> 20)]
+    Memory {
+        /// What needs it.
+        what: &'static str,
+        /// The amount that was refused.
+        bytes: usize,
+    },
     /// The results could not be written.
     #[error("cannot write the results")]
     Write(#[from] std::io::Error),

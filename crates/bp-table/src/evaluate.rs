@@ -2,11 +2,12 @@
 
 use bp_core::Confusion;
 use bp_core::ndarray::Axis;
-use sheet::{Fault, Row, Sheet};
+use sheet::{Cell, Fault, Row, Sheet};
 
 use crate::batches::{self, Unknown};
 use crate::schema::{Coding, locate};
-use crate::table::Cell;
+use crate::table::{NO_ROWS, require_number};
+use crate::totals::Totals;
 use crate::{Answer, Dataset, Error, Field, TableModel};
 
 /// A model's score on each of its targets.
@@ -75,7 +76,7 @@ enum Truth {
 impl Truth {
     fn in_cell(target: &Field, cell: Cell) -> Result<Self, Fault> {
         match &target.coding {
-            Coding::Number { .. } => cell.require_number().map(Self::Number),
+            Coding::Number { .. } => require_number(cell).map(Self::Number),
             Coding::Labels { .. } if cell.is_empty() => Err(Fault::EmptyCell),
             Coding::Labels { labels, .. } => {
                 Ok(Self::Class(labels.find(cell).unwrap_or(target.width())))
@@ -140,10 +141,12 @@ impl TableModel {
     /// Streams a table that has the inputs and the targets, and scores the model on it.
     pub fn evaluate(&self, sheet: Sheet) -> Result<Evaluation, Error> {
         let targets = &self.schema.targets;
-        let (columns, no_rows) = (locate(targets, &sheet)?, sheet.error(crate::table::NO_ROWS));
+        let (columns, no_rows) = (locate(targets, &sheet)?, sheet.error(NO_ROWS));
+        let mut totals = Totals::default();
         let note = |row: Row, truths: &mut Vec<Truth>| {
+            totals.see(row)?;
             for (target, &column) in targets.iter().zip(&columns) {
-                let truth = Truth::in_cell(target, Cell::of(row, column)?);
+                let truth = Truth::in_cell(target, row.cell(column)?);
                 truths.push(truth.map_err(|fault| row.fault(column, fault))?);
             }
             Ok(())
@@ -154,6 +157,7 @@ impl TableModel {
                 evaluation.add(truths[row * targets.len()..].iter().copied(), answers);
             })
         })?;
+        totals.finish()?;
         if evaluation.rows == 0 {
             Err(no_rows.into())
         } else {
@@ -163,7 +167,7 @@ impl TableModel {
 
     /// Scores the model on rows that were read with its schema.
     pub(crate) fn score(&self, data: &Dataset) -> Result<Evaluation, Error> {
-        const BATCH_ROWS: usize = 4096;
+        const BATCH_ROWS: usize = 1024;
         let mut evaluation = Evaluation::new(&self.schema.targets);
         let mut targets = data.target_rows();
         for inputs in data.inputs.axis_chunks_iter(Axis(0), BATCH_ROWS) {

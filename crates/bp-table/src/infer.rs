@@ -1,21 +1,16 @@
 //! Decides what each column of a training table is: numbers, labels, or nothing to learn from.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use sheet::{Fault, name_key};
+use sheet::{Cell, Fault, name_key};
 
 use crate::dataset::{Columns, Task};
 use crate::labels::Labels;
+use crate::limits::{MAX_CATEGORIES, MAX_CLASSES};
 use crate::scale::{Compression, Scale, Scaling, mean};
-use crate::schema::{Coding, Field};
-use crate::table::{Column, Table};
+use crate::schema::{Coding, Field, Fill};
+use crate::table::{Column, Table, is_missing, require_number};
 use crate::{Error, Unused};
-
-/// The most classes of a target.
-pub const MAX_CLASSES: usize = 4096;
-
-/// The most categories of a text input that get an input of their own. Rarer ones share none.
-pub const MAX_CATEGORIES: usize = 256;
 
 /// With fewer rows, values that all differ prove nothing.
 const ROWS_TO_JUDGE: usize = 10;
@@ -25,6 +20,8 @@ const ROWS_TO_JUDGE: usize = 10;
 pub(crate) struct Demands {
     pub used: bool,
     pub text: bool,
+    /// Whether there is no other input, so that even a count of the rows is meant.
+    pub alone: bool,
 }
 
 pub(crate) fn input(
@@ -41,7 +38,7 @@ pub(crate) fn input(
         return Ok(Err(Unused::Empty));
     }
     let coding = if !demands.text && holds_numbers(column) {
-        if is_judged && is_numeric_id(column, task_is_classes) {
+        if is_judged && !demands.alone && is_numeric_id(column, task_is_classes) {
             return Ok(Err(Unused::Identifier));
         }
         let values = column.numbers();
@@ -53,7 +50,10 @@ pub(crate) fn input(
         Coding::Number {
             scale: Scale::fit(options.scaling, values.clone()),
             compression: compression.then(|| Compression::fit(values.clone())).flatten(),
-            fill: options.fill_missing.then(|| mean(values)),
+            fill: options.fill_missing.then(|| Fill {
+                is_flagged: values.clone().count() < table.rows(),
+                value: mean(values),
+            }),
         }
     } else {
         let (labels, distinct) = Labels::commonest(column, MAX_CATEGORIES);
@@ -75,10 +75,19 @@ pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Resu
     let is_numbers = task.map_or_else(|| holds_numbers(column), |task| task == Task::Regression);
     for (row, cell) in column.cells().enumerate() {
         if is_numbers || cell.is_empty() {
-            cell.require_number().map_err(|fault| table.error_at(row, column, fault))?;
+            require_number(cell).map_err(|fault| table.error_at(row, column, fault))?;
+        } else if task.is_none() && is_unknown(cell.text) {
+            let advice = "remove the row, or set the task to classification if it is one";
+            let fault = format!("{:?} looks like a missing class; {advice}", cell.text);
+            return Err(table.error_at(row, column, Fault::Invalid(fault)));
         }
     }
     let name = column.name.clone();
+    if task.is_none() && is_numbers && table.rows() >= ROWS_TO_JUDGE && is_numeric_id(column, false)
+    {
+        let advice = "choose another target, or set the task";
+        return Err(table.error(format!("the target {name:?} looks like an id; {advice}")));
+    }
     if is_numbers && (task.is_some() || !numbers_are_classes(column)) {
         let scale = Scale::fit(Scaling::Standard, column.numbers());
         return Ok(Field { name, coding: Coding::Number { scale, compression: None, fill: None } });
@@ -88,7 +97,7 @@ pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Resu
         refuse_units(table, column)?;
     }
     let complaint = if classes < 2 {
-        "has only one class".into()
+        "has only one class; choose another target".into()
     } else if classes > MAX_CLASSES {
         format!("is over the limit of {MAX_CLASSES} classes")
     } else if task.is_none() && classes > ROWS_TO_JUDGE && classes * 3 > table.rows() * 2 {
@@ -99,9 +108,29 @@ pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Resu
     Err(table.error(format!("the target {name:?} {complaint}")))
 }
 
-fn holds_numbers(column: &Column) -> bool {
+/// Unlike these, `-` and `none` are often classes.
+fn is_unknown(class: &str) -> bool {
+    ["?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"].contains(&class)
+}
+
+/// Whether the column is one of numbers, so that any text in it is a fault.
+pub(crate) fn holds_numbers(column: &Column) -> bool {
     let numbers = column.numbers().count();
-    numbers > 0 && numbers * 2 >= column.cells().filter(|cell| !cell.is_missing()).count()
+    let texts = column.cells().filter(|&cell| cell.number.is_none() && !is_missing(cell));
+    if numbers == 0 || texts.clone().next().is_none() {
+        return numbers > 0;
+    }
+    let is_plain = |cell: Cell| cell.is_bare || cell.text.parse::<i128>().is_ok();
+    let mostly_numbers = numbers >= texts.clone().count();
+    match HashSet::<u64>::from_iter(column.numbers().map(f64::to_bits)).len() {
+        // A few amounts beside a word are categories: `$5`, `$10`, `free`.
+        ..=ROWS_TO_JUDGE => mostly_numbers && column.cells().any(is_plain),
+        // Many measurements may stand beside a commoner `<0.5`.
+        distinct => {
+            mostly_numbers
+                || distinct > 2 * HashSet::<&str>::from_iter(texts.map(|cell| cell.text)).len()
+        }
+    }
 }
 
 fn is_named(column: &Column, words: &[&str]) -> bool {
@@ -138,26 +167,39 @@ fn is_numeric_id(column: &Column, task_is_classes: bool) -> bool {
         numbers.dedup();
         numbers.len() * 10 > column.cells().len() * 9 && numbers.iter().all(|x| x.fract() == 0.0)
     };
-    let is_id = is_named(column, &["id", "index", "no", "no.", "row", "#", "编号", "序号"])
-        || ["Id", "ID", "Unnamed: 0"].iter().any(|end| column.name.ends_with(end));
+    // `UserID` ends in a word of its own, and `AMOUNT PAID` does not.
+    let stem = ["Id", "ID"].iter().find_map(|end| column.name.strip_suffix(end));
+    let is_id = name_key(&column.name) == "index"
+        || is_named(column, &["id", "no", "no.", "row", "#"])
+        || stem.is_some_and(|stem| !stem.ends_with(|c: char| c.is_ascii_uppercase()))
+        || ["编号", "序号", "Unnamed: 0"].iter().any(|end| column.name.ends_with(end));
     is_id && is_distinct() || task_is_classes && (counts_from(0.0) || counts_from(1.0))
 }
 
-/// Amounts such as `12 kg` or `$5` would otherwise be taken for labels, and lose their order.
+/// Amounts such as `12 kg` and `900 g`, or `$5` and `€5`, would otherwise be taken for labels or names.
 fn refuse_units(table: &Table, column: &Column) -> Result<(), Error> {
     fn unit(text: &str) -> Option<&str> {
-        let after = text.trim_start_matches(|c: char| c.is_ascii_digit() || "-., ".contains(c));
+        let is_numeral = |c: char| c.is_ascii_digit() || "+-., ()".contains(c);
+        let after = text.trim_start_matches(is_numeral);
         let currency = text.matches(['$', '€', '£', '¥', '￥']).next();
-        let is_unit = after.len() < text.len() && !after.contains(|c: char| c.is_ascii_digit());
-        currency.or((is_unit && !after.is_empty()).then_some(after))
+        // A power may end a unit, as in `m2`.
+        let is_unit = after.len() < text.len()
+            && !after.trim_end_matches(['2', '3']).contains(|c: char| c.is_ascii_digit())
+            && after.starts_with(|c: char| c != '/' && c != ':');
+        currency.or(is_unit.then_some(after))
     }
-    let mut units =
-        column.cells().enumerate().filter_map(|(row, cell)| Some((row, unit(cell.text)?)));
-    if let Some((row, first)) = units.next()
-        && units.filter(|&(_, unit)| unit == first).count() * 2 >= table.rows()
-    {
-        let fault = Fault::NotANumber(column.cell(row).text.into());
-        return Err(table.error_at(row, column, fault));
+    let mut units: HashMap<&str, (usize, usize)> = HashMap::new();
+    for (row, cell) in column.cells().enumerate() {
+        if let Some(unit) = unit(cell.text) {
+            units.entry(unit).or_insert((row, 0)).1 += 1;
+        }
     }
-    Ok(())
+    let common = || units.values().filter(|(_, count)| count * 5 >= table.rows());
+    match common().min() {
+        Some(&(row, _)) if common().map(|(_, count)| count).sum::<usize>() * 2 >= table.rows() => {
+            let text = column.cell(row).text;
+            Err(table.error_at(row, column, Fault::NotANumber(text.chars().take(60).collect())))
+        }
+        _ => Ok(()),
+    }
 }

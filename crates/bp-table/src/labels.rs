@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
+use sheet::Cell;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::table::{Cell, Column};
+use crate::table::Column;
 
 /// Labels in the order that people expect, numbers first, and a sorted index to find them by.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,8 +50,7 @@ impl Labels {
 impl From<Vec<String>> for Labels {
     fn from(names: Vec<String>) -> Self {
         let entry = |(place, text): (usize, &String)| {
-            let number = text.parse().ok().filter(|number: &f64| number.is_finite());
-            (key(Cell { number, text }).into_owned(), place)
+            (key(Cell { text, number: None, is_bare: false }).into_owned(), place)
         };
         let mut index: Vec<_> = names.iter().enumerate().map(entry).collect();
         index.sort_unstable();
@@ -65,9 +65,9 @@ impl From<Labels> for Vec<String> {
 }
 
 /// How a label is written out: as in the file, but `3` for `3.0` and `1.5` for `1,5`.
-pub(crate) fn spelling(cell: Cell) -> String {
+fn spelling(cell: Cell) -> String {
     match cell.number {
-        Some(number) if cell.text.parse::<i128>().is_err() => number.to_string(),
+        Some(number) if cell.is_bare => (number + 0.0).to_string(),
         _ => cell.text.into(),
     }
 }
@@ -75,10 +75,11 @@ pub(crate) fn spelling(cell: Cell) -> String {
 /// What makes two cells one label. Case and a closing full stop count only in short codes, such as
 /// `a` and `A`, or `Aa` and `AA`.
 fn key(cell: Cell<'_>) -> Cow<'_, str> {
-    let text: Cow<str> = match cell.number {
-        Some(number) => return (number + 0.0).to_string().into(),
-        None if cell.text.is_ascii() => cell.text.into(),
-        None => cell.text.nfkc().collect(),
+    let text: Cow<str> = match (cell.text.parse::<i128>(), cell.number) {
+        (Ok(whole), _) => return whole.to_string().into(),
+        (_, Some(number)) if cell.is_bare => return (number + 0.0).to_string().into(),
+        _ if cell.text.is_ascii() => cell.text.into(),
+        _ => cell.text.nfkc().collect(),
     };
     let is_word = text.chars().nth(2).is_some() || text.eq_ignore_ascii_case("no");
     if is_word { text.strip_suffix('.').unwrap_or(&text).to_lowercase().into() } else { text }

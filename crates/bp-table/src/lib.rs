@@ -18,7 +18,7 @@
 //! | Train, or set the training variants side by side | [`Plan`], [`Variant`], [`Comparison`] |
 //! | Predict, score, resume, export to ONNX | [`TableModel`] |
 //! | Save and load | [`ModelFile`] |
-//! | Find clusters, or forecast a column | [`Clusters`], [`Series`] |
+//! | Find clusters, or forecast a column | [`Clusters`], [`Series`], [`SeriesModel`] |
 
 mod batches;
 mod cluster;
@@ -28,6 +28,7 @@ mod error;
 mod evaluate;
 mod infer;
 mod labels;
+mod limits;
 mod map;
 mod model;
 mod onnx;
@@ -36,6 +37,8 @@ mod scale;
 mod schema;
 mod series;
 mod table;
+mod time;
+mod totals;
 mod train;
 
 pub use batches::Unknown;
@@ -45,13 +48,12 @@ pub use compare::{Comparison, Entry, Outcome};
 pub use dataset::{Columns, Dataset, Targets, Task, Unused};
 pub use error::Error;
 pub use evaluate::{Errors, Evaluation, Score};
-pub use infer::{MAX_CATEGORIES, MAX_CLASSES};
+pub use limits::{MAX_CATEGORIES, MAX_CELLS, MAX_CLASSES, MAX_UNITS, MAX_WEIGHTS};
 pub use model::{Answer, TableModel};
 pub use recipe::Variant;
 pub use scale::Scaling;
 pub use schema::{Field, Schema};
-pub use series::{Backtest, Series};
+pub use series::{Backtest, Series, SeriesModel};
 pub use sheet::Sheet;
-pub use table::MAX_CELLS;
 pub use train::{Method, Plan, Progress, Run, Trained};
 pub use {bp_core, classic_nets};

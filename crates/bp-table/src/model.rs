@@ -2,13 +2,14 @@
 
 use std::io::Write;
 
-use bp_core::ndarray::{Array2, ArrayView2, Axis, concatenate};
+use bp_core::ndarray::{Array2, ArrayView2};
 use bp_core::{Checkpoint, Model, ModelFile};
 use classic_nets::{Cascade, Perceptron, Rbf};
 use serde::{Deserialize, Serialize};
 use sheet::Sheet;
 
 use crate::batches::{self, Unknown, rounded};
+use crate::dataset::row_of;
 use crate::schema::{Coding, width};
 use crate::{Error, Field, Schema};
 
@@ -24,18 +25,36 @@ pub struct TableModel {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Net {
-    Backprop(Box<Model>, Box<Checkpoint>),
+    Backprop(Box<Backprop>),
     Perceptron(Perceptron),
     Rbf(Rbf),
     Cascade(Cascade),
+}
+
+/// A dense net, with what it takes to train on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Checkpoint")]
+pub(crate) struct Backprop {
+    pub checkpoint: Checkpoint,
+    /// The checkpoint's own model, ready to run.
+    #[serde(skip_serializing)]
+    pub model: Model,
+}
+
+impl From<Checkpoint> for Backprop {
+    fn from(checkpoint: Checkpoint) -> Self {
+        Self { model: checkpoint.model(), checkpoint }
+    }
 }
 
 impl Net {
     /// Scaled numbers, or a score for each class: its probability, if the net has them.
     fn outputs(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
         Ok(match self {
-            Self::Backprop(model, _) if model.classes().is_some() => model.probabilities(inputs)?,
-            Self::Backprop(model, _) => model.predict(inputs)?,
+            Self::Backprop(net) if net.model.classes().is_some() => {
+                net.model.probabilities(inputs)?
+            }
+            Self::Backprop(net) => net.model.predict(inputs)?,
             Self::Perceptron(net) => net.predict(inputs)?,
             Self::Rbf(net) => net.predict(inputs)?,
             Self::Cascade(net) => net.predict(inputs)?,
@@ -44,7 +63,7 @@ impl Net {
 
     fn validate(&self) -> Result<(), String> {
         match self {
-            Self::Backprop(_, checkpoint) => checkpoint.validate(),
+            Self::Backprop(net) => net.checkpoint.validate(),
             Self::Perceptron(net) => net.validate(),
             Self::Rbf(net) => net.validate(),
             Self::Cascade(net) => net.validate(),
@@ -158,15 +177,14 @@ impl TableModel {
         inputs: ArrayView2<f32>,
         mut take: impl FnMut(usize, &[Answer]),
     ) -> Result<(), Error> {
-        let parts =
+        let outputs =
             self.nets.iter().map(|net| net.outputs(inputs)).collect::<Result<Vec<_>, _>>()?;
-        let parts: Vec<_> = parts.iter().map(|part| part.view()).collect();
-        let outputs = concatenate(Axis(1), &parts).expect("every net answers every row");
-        let outputs = Vec::from_iter(outputs);
-        let mut answers = Vec::new();
-        for (row, outputs) in outputs.chunks(width(&self.schema.targets)).enumerate() {
+        let (heads, mut answers) = (Vec::from_iter(self.schema.heads()), Vec::new());
+        for row in 0..inputs.nrows() {
             answers.clear();
-            answers.extend(Answer::all(&self.schema.targets, outputs));
+            for (head, outputs) in heads.iter().zip(&outputs) {
+                answers.extend(Answer::all(head, row_of(outputs, row)));
+            }
             take(row, &answers);
         }
         Ok(())

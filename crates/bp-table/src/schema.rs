@@ -2,12 +2,12 @@
 
 use bp_core::ndarray::Array2;
 use serde::{Deserialize, Serialize};
-use sheet::{Fault, Sheet};
+use sheet::{Cell, Fault, Sheet};
 
 use crate::Error;
 use crate::labels::Labels;
 use crate::scale::{Compression, Scale};
-use crate::table::{Cell, Table};
+use crate::table::{Table, is_missing, require_number};
 
 /// A scaled value is held within this, so that no sum in a net overflows.
 const MAX_SCALED: f64 = 1e9;
@@ -21,11 +21,18 @@ pub struct Field {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Coding {
-    /// The scaled number; then its compressed copy, if any; then, if `fill` stands in for missing
-    /// numbers, whether it did.
-    Number { scale: Scale, compression: Option<Compression>, fill: Option<f64> },
+    /// The scaled number; then its compressed copy, if any; then any flag of `fill`.
+    Number { scale: Scale, compression: Option<Compression>, fill: Option<Fill> },
     /// A value for each label: 1 for the cell's own, and 0 for the others.
     Labels { labels: Labels, may_be_empty: bool },
+}
+
+/// What stands in for a missing number.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fill {
+    pub value: f64,
+    /// Whether the net is also told. A flag that was never raised in training would only add noise.
+    pub is_flagged: bool,
 }
 
 impl Field {
@@ -43,10 +50,11 @@ impl Field {
     }
 
     /// The number of a net's inputs or outputs that the column takes.
-    pub fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         match &self.coding {
             Coding::Number { compression, fill, .. } => {
-                1 + usize::from(compression.is_some()) + usize::from(fill.is_some())
+                1 + usize::from(compression.is_some())
+                    + usize::from(fill.is_some_and(|fill| fill.is_flagged))
             }
             Coding::Labels { labels, .. } => labels.names().len(),
         }
@@ -65,19 +73,23 @@ impl Field {
     pub(crate) fn encode(&self, cell: Cell, values: &mut Vec<f32>) -> Result<bool, Fault> {
         match &self.coding {
             Coding::Number { scale, compression, fill } => {
-                let filled = fill.filter(|_| cell.is_missing());
-                let number = filled.map_or_else(|| cell.require_number(), Ok)?;
+                let filled = fill.filter(|_| is_missing(cell));
+                let number = filled.map_or_else(|| require_number(cell), |fill| Ok(fill.value))?;
                 values.push(scale.apply(number).clamp(-MAX_SCALED, MAX_SCALED) as f32);
                 values.extend(compression.map(|compression| {
                     compression.apply(number).clamp(-MAX_SCALED, MAX_SCALED) as f32
                 }));
-                values.extend(fill.map(|_| f32::from(filled.is_some())));
+                values.extend(
+                    fill.filter(|fill| fill.is_flagged).map(|_| f32::from(filled.is_some())),
+                );
                 Ok(true)
             }
             Coding::Labels { may_be_empty: false, .. } if cell.is_empty() => Err(Fault::EmptyCell),
             Coding::Labels { labels, .. } => {
                 let own = labels.find(cell);
-                values.extend((0..self.width()).map(|label| f32::from(own == Some(label))));
+                let start = values.len();
+                values.resize(start + self.width(), 0.0);
+                own.into_iter().for_each(|label| values[start + label] = 1.0);
                 Ok(own.is_some() || cell.is_empty())
             }
         }
@@ -88,7 +100,7 @@ impl Field {
             Coding::Number { scale, compression, fill } => {
                 scale.is_sound()
                     && compression.is_none_or(|both| both.inner.is_sound() && both.outer.is_sound())
-                    && fill.is_none_or(f64::is_finite)
+                    && fill.is_none_or(|fill| fill.value.is_finite())
             }
             Coding::Labels { labels, .. } => !labels.names().is_empty(),
         }
@@ -108,13 +120,14 @@ pub struct Schema {
 
 impl Schema {
     /// The targets of each net: a class has a net of its own, and numbers side by side share one.
-    pub fn heads(&self) -> impl Iterator<Item = &[Field]> {
+    pub(crate) fn heads(&self) -> impl Iterator<Item = &[Field]> {
         self.targets.chunk_by(|a, b| a.labels().is_none() && b.labels().is_none())
     }
 
     pub(crate) fn is_sound(&self) -> bool {
         let is_plain = |target: &Field| target.labels().is_some() || target.width() == 1;
-        self.inputs.iter().chain(&self.targets).all(Field::is_sound)
+        !self.inputs.is_empty()
+            && self.inputs.iter().chain(&self.targets).all(Field::is_sound)
             && self.targets.iter().all(is_plain)
     }
 }
@@ -134,7 +147,8 @@ pub(crate) fn encode(
     table: &mut Table,
     known_labels_only: bool,
 ) -> Result<Array2<f32>, Error> {
-    table.check_size(width(fields))?;
+    // The split and the trainer each make a copy.
+    table.check_size(width(fields), 3 * size_of::<f32>() * table.rows() * width(fields))?;
     let mut values = Vec::with_capacity(table.rows() * width(fields));
     for row in 0..table.rows() {
         for (field, column) in fields.iter().zip(&table.columns) {

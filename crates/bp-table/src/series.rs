@@ -2,13 +2,17 @@
 
 use std::io::Write;
 
+use bp_core::ModelFile;
 use bp_core::chart::Chart;
 use classic_nets::{Forecaster, ForecasterSettings};
+use serde::{Deserialize, Serialize};
 use sheet::Sheet;
 
 use crate::batches::{rounded, write_row};
+use crate::infer::holds_numbers;
 use crate::scale::Scale;
-use crate::table::{Column, Table};
+use crate::table::{Column, Table, require_number};
+use crate::time::{Time, is_dates};
 use crate::{Error, Errors, Scaling};
 
 /// The values of one column, the oldest first.
@@ -38,28 +42,64 @@ pub struct Backtest {
     pub last_value: Errors,
 }
 
+/// A forecaster, and the column that it was fitted on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SeriesModel {
+    /// The column's name.
+    pub column: String,
+    /// Forecasts [`Series::values`].
+    pub forecaster: Forecaster,
+}
+
+impl ModelFile for SeriesModel {
+    const KIND: &'static str = "series model";
+
+    fn validate(&self) -> Result<(), String> {
+        self.forecaster.validate()
+    }
+}
+
 impl Series {
-    /// Reads the named column, or else the last.
+    /// Reads the named column, or else the last, unless that holds dates or remarks.
     ///
-    /// The first column is the time if it only rises or only falls, in numbers or in dates with the
-    /// year first. Rows that run from new to old are then turned round.
+    /// The time is the first column of dates or years, or else the first column. Rows that run from
+    /// new to old are turned round, and dates that are out of order or repeat are an error.
     pub fn read(mut sheet: Sheet, name: Option<&str>) -> Result<Self, Error> {
-        let index =
-            name.map_or(Ok(sheet.names().len().saturating_sub(1)), |name| sheet.column(name))?;
-        let table = Table::read(&mut sheet, &[0, index], &[])?;
-        let (time, column) = (&table.columns[0], &table.columns[1]);
+        let named = name.map(|name| sheet.column(name)).transpose()?;
+        let all = Vec::from_iter(0..sheet.names().len());
+        let table = Table::read(&mut sheet, &all, |_| false)?;
+        // A column such as `12 kg` is still the one that was meant, and its fault is to be told.
+        let has_amounts = |column: &Column| {
+            let is_amount = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+            (holds_numbers(column) || column.cells().all(|cell| is_amount(cell.text)))
+                && !is_dates(column)
+        };
+        let last_numbers = || table.columns.iter().rposition(has_amounts);
+        let index = named.or_else(last_numbers).unwrap_or(all.len().saturating_sub(1));
+        let column = table.columns.get(index).ok_or_else(|| table.error("no column has a name"))?;
         let value = |row| {
-            column.cell(row).require_number().map_err(|fault| table.error_at(row, column, fault))
+            require_number(column.cell(row)).map_err(|fault| table.error_at(row, column, fault))
         };
         let mut values = (0..table.rows()).map(value).collect::<Result<Vec<_>, _>>()?;
-        let mut times = Vec::from_iter(time.numbers().filter(|_| index > 0));
-        if index > 0 && runs_backwards(time) {
-            values.reverse();
-            times.reverse();
+        let mut clock = None;
+        if let Some(Time { column, runs_backwards }) = Time::of(&table, column)? {
+            let mut times = Vec::from_iter(column.numbers());
+            if runs_backwards {
+                values.reverse();
+                times.reverse();
+            }
+            clock = Clock::of(&column.name, &times);
         }
         let steps = Clock { name: "step".into(), first: 1.0 - values.len() as f64, step: 1.0 };
-        let clock = Clock::of(&time.name, &times).filter(|_| times.len() == values.len());
         Ok(Self { name: column.name.clone(), values, clock: clock.unwrap_or(steps) })
+    }
+
+    /// Fits a forecaster on all the values.
+    pub fn fit(&self, settings: &ForecasterSettings) -> Result<SeriesModel, Error> {
+        Ok(SeriesModel {
+            column: self.name.clone(),
+            forecaster: Forecaster::fit(&self.values, settings)?,
+        })
     }
 
     /// The values, the oldest first.
@@ -130,19 +170,4 @@ impl Clock {
         let is_even = times.windows(2).all(|pair| (pair[1] - pair[0] - step).abs() < 0.1 * step);
         (step > 0.0 && is_even).then(|| Self { name: name.into(), first, step })
     }
-}
-
-fn runs_backwards(time: &Column) -> bool {
-    let is_date = |text: &str| {
-        text.split(['-', '/', '.', '年'])
-            .next()
-            .is_some_and(|year| year.len() == 4 && year.parse::<u16>().is_ok())
-    };
-    let parts = |text: &str| -> Vec<u64> {
-        text.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
-    };
-    time.cells().is_sorted_by(|a, b| match (a.number, b.number) {
-        (Some(a), Some(b)) => a > b,
-        _ => is_date(a.text) && is_date(b.text) && parts(a.text) > parts(b.text),
-    })
 }

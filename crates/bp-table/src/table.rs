@@ -2,51 +2,30 @@
 
 use std::path::PathBuf;
 
-use sheet::{Fault, Row, Sheet};
+use sheet::{Cell, Fault, Sheet};
 
 use crate::Error;
-
-/// The most cells that are held in memory, and the most values that they are encoded into.
-pub const MAX_CELLS: usize = 1 << 29;
+use crate::limits::{MAX_CELLS, check_memory};
+use crate::totals::{self, Totals};
 
 pub(crate) const NO_ROWS: &str = "there are no rows below the header";
 
-/// One cell. A number's text is `""` unless its spelling was asked for.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell<'a> {
-    pub number: Option<f64>,
-    pub text: &'a str,
+/// Above this, an `f64` no longer tells all whole numbers apart.
+const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
+
+/// Whether the cell is empty, or holds a usual stand-in for a missing number.
+pub(crate) fn is_missing(cell: Cell) -> bool {
+    let stand_ins =
+        ["", "?", "-", "--", "—", ".", "/", "na", "n/a", "#n/a", "nan", "null", "none", "\\N"];
+    cell.number.is_none() && stand_ins.iter().any(|text| text.eq_ignore_ascii_case(cell.text))
 }
 
-impl<'a> Cell<'a> {
-    pub fn of(row: Row<'a>, column: usize) -> Result<Self, sheet::Error> {
-        let text = row.text(column);
-        let number = match row.parse(text) {
-            Ok(number) => Some(number),
-            Err(Fault::AmbiguousNumber(_)) => Some(row.number(column)?),
-            Err(_) => None,
-        };
-        Ok(Self { number, text })
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.number.is_none() && self.text.is_empty()
-    }
-
-    /// Whether the cell is empty, or holds a usual stand-in for a missing number.
-    pub fn is_missing(self) -> bool {
-        let stand_ins = ["", "?", "-", "na", "n/a", "#n/a", "nan", "null"];
-        self.number.is_none() && stand_ins.iter().any(|text| text.eq_ignore_ascii_case(self.text))
-    }
-
-    pub fn require_number(self) -> Result<f64, Fault> {
-        match self.number {
-            // Leaves room for squares and sums in an f32.
-            Some(number) if number.abs() <= 1e18 => Ok(number),
-            Some(number) => Err(Fault::Invalid(format!("{number:e} is over the limit of 1e18"))),
-            None if self.text.is_empty() => Err(Fault::EmptyCell),
-            None => Err(Fault::NotANumber(self.text.chars().take(60).collect())),
-        }
+/// A number that leaves room for squares and sums in an `f32`.
+#[inline]
+pub(crate) fn require_number(cell: Cell) -> Result<f64, Fault> {
+    match cell.require_number()? {
+        number if number.abs() <= 1e18 => Ok(number),
+        number => Err(Fault::Invalid(format!("{number:e} is over the limit of 1e18"))),
     }
 }
 
@@ -63,13 +42,15 @@ pub(crate) struct Column {
 }
 
 impl Column {
+    /// A bare number's text is `""`, unless it is a whole number whose spelling matters.
     pub fn cell(&self, row: usize) -> Cell<'_> {
         let end = || self.starts.get(row + 1).map_or(self.text.len(), |&end| end);
         let text = self.starts.get(row).map_or("", |&start| &self.text[start..end()]);
-        Cell { number: Some(self.numbers[row]).filter(|number| !number.is_nan()), text }
+        let number = Some(self.numbers[row]).filter(|number| !number.is_nan());
+        Cell { text, number, is_bare: number.is_some() && text.is_empty() }
     }
 
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> {
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> + Clone {
         (0..self.numbers.len()).map(|row| self.cell(row))
     }
 
@@ -78,8 +59,14 @@ impl Column {
         self.numbers.iter().copied().filter(|number| !number.is_nan())
     }
 
+    fn bytes(&self) -> usize {
+        size_of_val(&self.numbers[..]) + self.text.len() + size_of_val(&self.starts[..])
+    }
+
+    #[inline]
     fn push(&mut self, cell: Cell) {
-        if cell.number.is_none() || self.keeps_spelling {
+        let is_code = self.keeps_spelling || cell.number.is_some_and(|x| x.abs() >= EXACT_INTEGERS);
+        if !cell.is_bare || is_code && cell.text.parse::<i128>().is_ok() {
             self.starts.resize(self.numbers.len() + 1, self.text.len());
             self.text += cell.text;
         }
@@ -94,41 +81,58 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// Reads the columns `plain`, and then the columns `spelled`, whose numbers keep their text.
-    pub fn read(sheet: &mut Sheet, plain: &[usize], spelled: &[usize]) -> Result<Self, Error> {
-        let column = |(place, &index): (usize, &usize)| Column {
+    /// Reads some columns. Those that may hold labels keep the spelling of numbers such as `007`.
+    pub fn read(
+        sheet: &mut Sheet,
+        columns: &[usize],
+        has_labels: impl Fn(usize) -> bool,
+    ) -> Result<Self, Error> {
+        let column = |&index: &usize| Column {
             name: sheet.names()[index].clone(),
             index,
-            keeps_spelling: place >= plain.len(),
+            keeps_spelling: has_labels(index),
             numbers: Vec::new(),
             text: String::new(),
             starts: Vec::new(),
         };
-        let columns = plain.iter().chain(spelled).enumerate().map(column).collect();
+        let columns = columns.iter().map(column).collect();
         let mut table = Self { path: sheet.path().into(), lines: Vec::new(), columns };
+        let (mut totals, mut next_check) = (Totals::default(), 16);
         while let Some(row) = sheet.next_row()? {
+            totals.see(row)?;
             for column in &mut table.columns {
-                column.push(Cell::of(row, column.index)?);
+                column.push(row.cell(column.index)?);
             }
             table.lines.push(row.line());
-            table.check_size(table.columns.len())?;
+            if table.rows() == next_check {
+                // Before the next check, each column may move to twice its room.
+                let held = table.columns.iter().map(Column::bytes).sum::<usize>();
+                table.check_size(table.columns.len(), (held + 8 * table.rows()) / 2 * 5)?;
+                next_check += next_check / 4;
+            }
         }
         if table.lines.is_empty() {
             return Err(table.error(NO_ROWS));
         }
-        table.refuse_totals()?;
-        Ok(table)
+        totals.finish()?;
+        match table.columns.iter().find(|column| totals::ends_in_sum(&column.numbers)) {
+            Some(sum) => {
+                Err(table.error_at(table.rows() - 1, sum, Fault::Invalid(totals::REMEDY.into())))
+            }
+            None => Ok(table),
+        }
     }
 
     pub fn rows(&self) -> usize {
         self.lines.len()
     }
 
-    pub fn check_size(&self, width: usize) -> Result<(), Error> {
+    /// Checks that there may be `width` values a row, and that there are `bytes` more for them.
+    pub fn check_size(&self, width: usize, bytes: usize) -> Result<(), Error> {
         if self.rows().saturating_mul(width) > MAX_CELLS {
             return Err(self.error(format!("the table is over the limit of {MAX_CELLS} values")));
         }
-        Ok(())
+        check_memory("table", bytes).map_err(|error| self.error(error.to_string()))
     }
 
     pub fn error(&self, message: impl Into<String>) -> Error {
@@ -139,22 +143,5 @@ impl Table {
     pub fn error_at(&self, row: usize, column: &Column, fault: Fault) -> Error {
         let (line, column) = (Some(self.lines[row]), Some((column.index + 1, column.name.clone())));
         sheet::Error { path: self.path.clone(), line, column, fault }.into()
-    }
-
-    /// A spreadsheet's last row of sums would otherwise be learnt as one wild sample.
-    fn refuse_totals(&self) -> Result<(), Error> {
-        let words = ["total", "totals", "grand total", "sum", "合计", "总计"];
-        let last = self.rows() - 1;
-        for column in &self.columns {
-            let text = column.cell(last).text;
-            if words.iter().any(|word| word.eq_ignore_ascii_case(text))
-                && column.cells().filter(|cell| cell.text == text).count() == 1
-            {
-                let fault =
-                    Fault::Invalid("this is a row of totals, not a sample; remove it".into());
-                return Err(self.error_at(last, column, fault));
-            }
-        }
-        Ok(())
     }
 }

@@ -6,7 +6,8 @@ use bp_core::ndarray::s;
 use bp_core::{Config, Epoch, Samples, Stop, Trainer};
 use classic_nets::{Cascade, CascadeSettings, Perceptron, PerceptronSettings, Rbf, RbfSettings};
 
-use crate::model::{Net, largest};
+use crate::limits::check_nets;
+use crate::model::{Backprop, Net, largest};
 use crate::schema::width;
 use crate::{Dataset, Error, Evaluation, TableModel};
 
@@ -96,6 +97,12 @@ impl Plan {
         validation: Option<&Dataset>,
         observer: Observer,
     ) -> Result<Trained, Error> {
+        if let Method::Backprop(configs) = &self.method {
+            let outputs = Vec::from_iter(data.schema.heads().map(width));
+            configs
+                .iter()
+                .try_for_each(|config| check_nets(config, data.inputs.ncols(), &outputs))?;
+        }
         let held_out = (if validation.is_some() { 0.0 } else { self.validation }, self.seed);
         let split = data.split(held_out.0, held_out.1)?;
         let (kept, aside) =
@@ -148,6 +155,7 @@ impl Trained {
 impl TableModel {
     /// Trains for up to `epochs` more, on rows from [`Dataset::read_as`].
     ///
+    /// With `None`, a run that was broken off goes on to its end, and any other runs as long again.
     /// On the rows that it was trained on, this goes on exactly as if there had been no break. On other
     /// rows it starts from the model's weights, with the rule and its schedule set going afresh.
     pub fn resume(
@@ -166,22 +174,25 @@ impl TableModel {
             split.as_ref().map_or((data, validation), |(kept, aside)| (kept, Some(aside)));
         let (mut nets, mut runs) = (Vec::new(), Vec::new());
         for (head, net) in Head::all(data).zip(&self.nets) {
-            let Net::Backprop(model, checkpoint) = net else {
+            let Net::Backprop(net) = net else {
                 return Err(Error::Unsupported("only back-propagation can be resumed"));
             };
-            let more = epochs.unwrap_or(checkpoint.config().epochs);
+            let Backprop { checkpoint, model } = &**net;
             let done = checkpoint.history().last().map_or(0, |last| last.number);
+            let planned = checkpoint.config().epochs;
+            let more = epochs.unwrap_or(if done < planned { planned - done } else { planned });
             let mut trainer = head.with_samples(kept, aside, |samples, validation| {
-                let mut longer = (**checkpoint).clone();
+                let mut longer = checkpoint.clone();
                 longer.set_epochs(done.saturating_add(more));
                 // A run that has come to its own end has nothing to go on with.
                 let exact = Trainer::resume(longer, samples, validation)
                     .ok()
                     .filter(|run| run.stop().is_none());
                 exact.map(Ok).unwrap_or_else(|| {
-                    let config = Config { epochs: more, starts: 1, ..checkpoint.config().clone() };
+                    let epochs = epochs.unwrap_or(planned);
+                    let config = Config { epochs, starts: 1, ..checkpoint.config().clone() };
                     let config = adapted(&config, validation.is_some());
-                    Trainer::from_model(config, (**model).clone(), samples, validation)
+                    Trainer::from_model(config, model.clone(), samples, validation)
                 })
             })?;
             let (net, run) = run(&mut trainer, observer)?;
@@ -293,6 +304,6 @@ fn adapted(config: &Config, has_validation: bool) -> Config {
 fn run(trainer: &mut Trainer, observer: Observer) -> Result<(Net, Run), Error> {
     let config = trainer.checkpoint().config().clone();
     let stop = trainer.run_with(|epoch| observer(Progress { epoch, epochs: config.epochs }))?;
-    let net = Net::Backprop(trainer.model().into(), trainer.checkpoint().clone().into());
+    let net = Net::Backprop(Box::new(trainer.checkpoint().clone().into()));
     Ok((net, Run { config, history: trainer.history().into(), stop }))
 }

@@ -30,7 +30,7 @@ pub enum Fault {
     #[error("the file is empty")]
     Empty,
     /// The first row looks like data.
-    #[error("this row holds numbers, not column names; add a header row above it")]
+    #[error("this row holds values, not column names; add a header row above it")]
     NoHeader,
     /// A row is over [`MAX_ROW_BYTES`].
     #[error("the row is over the limit of {} MiB; is a closing quote missing?", MAX_ROW_BYTES >> 20)]
@@ -70,9 +70,17 @@ pub enum Fault {
     NotANumber(String),
     /// Nothing in the file shows whether a mark is a decimal mark.
     #[error(
-        "{0:?} may have a decimal mark or a thousands mark; save numbers with a decimal point and no thousands marks"
+        "{0:?} may have a decimal mark or a thousands mark; save the table with commas between cells, decimal points and no thousands marks"
     )]
     AmbiguousNumber(String),
+    /// A number lacks the unit of its column, so its scale is in doubt.
+    #[error("{text:?} lacks the {unit} that the numbers at the top of its column have")]
+    NoUnit {
+        /// The cell.
+        text: String,
+        /// The column's percent or currency sign.
+        unit: char,
+    },
     /// The caller's own complaint.
     #[error("{0}")]
     Invalid(String),

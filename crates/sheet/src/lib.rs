@@ -2,7 +2,8 @@
 //!
 //! Cells are separated by commas, semicolons or tabs. A byte-order mark, a title above the header, empty rows,
 //! spaces round a cell and any kind of line end make no difference. Numbers may have a decimal comma and
-//! thousands marks. Every [`Error`] names the file, and the line and column where there is one.
+//! thousands marks, and [`Row::cell`] also reads percentages and sums of money. Every [`Error`] names the
+//! file, and the line and column where there is one.
 //!
 //! ```
 //! let text = "Harvest 2024\n\nField ; Yield\nnorth ; 1.204,5\n";
@@ -14,13 +15,16 @@
 //! # Ok::<(), sheet::Error>(())
 //! ```
 
+mod cell;
 mod error;
 mod formula;
+mod header;
 mod layout;
 mod number;
 mod reader;
 mod records;
 
+pub use cell::Cell;
 pub use error::{Error, Fault};
 pub use formula::as_text;
 pub use reader::{Row, Sheet, name_key};

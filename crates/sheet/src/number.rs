@@ -1,8 +1,20 @@
 //! Numbers with a decimal point or comma, and with or without thousands marks.
 
+use std::borrow::Cow;
+
 use crate::Fault;
 
-/// The decimal marks that a file is known to use.
+/// How to read a number that could have either mark, such as `1,234` or `1.234`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Decimal {
+    Point,
+    Comma,
+    /// `1.234` has a decimal point, but `1,234` is refused.
+    LikelyPoint,
+    Unknown,
+}
+
+/// The decimal marks of the cells that can be read in only one way.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Marks {
     point: bool,
@@ -10,37 +22,52 @@ pub(crate) struct Marks {
 }
 
 impl Marks {
-    /// Learns from the cells that can be read in only one way.
-    pub fn shown_by<'a>(cells: impl Iterator<Item = &'a str>, separator: u8) -> Self {
-        let mut marks = Self::default();
-        for cell in cells {
-            let wanted = !marks.point || cell.contains(',');
-            match wanted.then(|| (read(cell, '.'), read(cell, ','))) {
-                Some((Some(_), None)) => marks.point = true,
-                Some((None, Some(_))) => marks.comma = true,
+    pub fn see(&mut self, cell: &str) {
+        if cell.contains(',') || !self.point && cell.contains('.') {
+            match (read(cell, '.'), read(cell, ',')) {
+                (Some(_), None) => self.point = true,
+                (None, Some(_)) => self.comma = true,
                 _ => {}
             }
         }
-        // Commas separate cells only where the point is the decimal mark.
-        marks.point |= separator == b',' && !marks.comma;
-        marks
     }
 
-    pub fn parse(self, cell: &str) -> Result<f64, Fault> {
-        if !self.comma
-            && let Some(plain) = finite(cell)
-        {
-            return Ok(plain);
+    pub fn and(self, other: Self) -> Self {
+        Self { point: self.point || other.point, comma: self.comma || other.comma }
+    }
+
+    /// The mark of a column. If it shows none, the whole `file` decides, or else the separator.
+    pub fn decimal(self, file: Self, separator: u8) -> Decimal {
+        let Self { point, comma } = if self.point || self.comma { self } else { file };
+        match (point, comma, separator) {
+            (true, false, _) | (false, false, b',') => Decimal::Point,
+            (false, true, _) => Decimal::Comma,
+            (true, true, b',') | (false, false, b'\t') => Decimal::LikelyPoint,
+            _ => Decimal::Unknown,
         }
-        match (read(cell, '.'), read(cell, ',')) {
-            (Some(point), Some(comma)) if point != comma => match (self.point, self.comma) {
-                (true, false) => Ok(point),
-                (false, true) => Ok(comma),
+    }
+}
+
+impl Decimal {
+    /// The number in a cell, if it holds one.
+    #[inline]
+    pub fn parse(self, cell: &str) -> Result<Option<f64>, Fault> {
+        match finite(cell) {
+            Some(plain) if matches!(self, Self::Point | Self::LikelyPoint) => Ok(Some(plain)),
+            Some(plain) if !cell.contains('.') => Ok(Some(plain)),
+            _ => self.parse_either(cell),
+        }
+    }
+
+    fn parse_either(self, cell: &str) -> Result<Option<f64>, Fault> {
+        let text = half_width(cell);
+        match (read(&text, '.'), read(&text, ',')) {
+            (Some(point), Some(comma)) if point != comma => match self {
+                Self::Point => Ok(Some(point)),
+                Self::Comma => Ok(Some(comma)),
                 _ => Err(Fault::AmbiguousNumber(cell.into())),
             },
-            (Some(number), _) | (_, Some(number)) => Ok(number),
-            _ if cell.is_empty() => Err(Fault::EmptyCell),
-            _ => Err(Fault::NotANumber(cell.chars().take(60).collect())),
+            (point, comma) => Ok(point.or(comma)),
         }
     }
 }
@@ -52,6 +79,15 @@ pub(crate) fn read_any(cell: &str) -> Option<f64> {
 
 fn finite(text: &str) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Chinese keyboards also type digits and marks in full width.
+fn half_width(cell: &str) -> Cow<'_, str> {
+    let narrow = |c: char| match c {
+        '＋'..='９' => char::from((u32::from(c) - 0xFEE0) as u8),
+        _ => c,
+    };
+    if cell.contains(|c| narrow(c) != c) { cell.chars().map(narrow).collect() } else { cell.into() }
 }
 
 /// The value of a cell if `decimal` is its decimal mark.

@@ -3,10 +3,12 @@ use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use crate::layout::{Layout, looks_like_data, reach};
-use crate::number::Marks;
+use csv::StringRecord;
+
+use crate::cell::{Format, tidy};
+use crate::layout::{Layout, reach};
 use crate::records::Records;
-use crate::{Error, Fault, MAX_COLUMNS, MAX_ROW_BYTES, formula};
+use crate::{Cell, Error, Fault, MAX_COLUMNS, MAX_ROW_BYTES, header};
 
 /// The layout is judged from at least this many bytes and lines, if the file has them.
 const SAMPLE_BYTES: u64 = 32 << 10;
@@ -16,7 +18,7 @@ const SAMPLE_LINES: usize = 24;
 pub struct Sheet<'a> {
     path: PathBuf,
     records: Records<Box<dyn Read + Send + 'a>>,
-    marks: Marks,
+    formats: Vec<Format>,
     names: Vec<String>,
     columns: HashMap<String, Vec<usize>>,
     header_line: u64,
@@ -36,12 +38,12 @@ impl<'a> Sheet<'a> {
         mut input: impl Read + Send + 'a,
     ) -> Result<Self, Error> {
         let path = name.into();
-        let sample = read_sample(&mut input).map_err(|fault| in_file(&path, fault))?;
-        let Layout { separator, title_rows, marks } = Layout::of(&sample);
+        let (sample, is_cut) = read_sample(&mut input).map_err(|fault| in_file(&path, fault))?;
+        let Layout { separator, title_rows, rows } = Layout::of(&sample, is_cut);
         let mut sheet = Self {
             path,
             records: Records::new(Box::new(Cursor::new(sample).chain(input)), separator),
-            marks,
+            formats: Vec::new(),
             names: Vec::new(),
             columns: HashMap::new(),
             header_line: 0,
@@ -52,7 +54,8 @@ impl<'a> Sheet<'a> {
                 return Err(in_file(&sheet.path, Fault::Empty));
             }
         }
-        sheet.read_header().map_err(|fault| sheet.on_line(fault))?;
+        sheet.read_header(&rows).map_err(|fault| sheet.on_line(fault))?;
+        sheet.formats = Format::all(&rows, sheet.names.len(), separator);
         Ok(sheet)
     }
 
@@ -93,10 +96,15 @@ impl<'a> Sheet<'a> {
         })
     }
 
-    /// The next row that is not blank.
+    /// The next row that is not blank, and is not the header again, as it is in joined files.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, Error> {
-        if !self.advance()? {
-            return Ok(None);
+        loop {
+            if !self.advance()? {
+                return Ok(None);
+            }
+            if !header::is_repeated(&self.names, &self.records.record) {
+                break;
+            }
         }
         let (record, expected) = (&self.records.record, self.names.len());
         let found = record.len();
@@ -116,13 +124,13 @@ impl<'a> Sheet<'a> {
         self.records.advance().map_err(|fault| self.on_line(fault))
     }
 
-    fn read_header(&mut self) -> Result<(), Fault> {
+    fn read_header(&mut self, below: &[StringRecord]) -> Result<(), Fault> {
         let header = &self.records.record;
         if reach(header) > MAX_COLUMNS {
             return Err(Fault::TooManyColumns);
         }
         self.names = header.iter().take(reach(header)).map(|name| tidy(name).into()).collect();
-        if looks_like_data(&self.names) {
+        if header::is_data(&self.names, below) {
             return Err(Fault::NoHeader);
         }
         for (column, name) in self.names.iter().enumerate() {
@@ -159,21 +167,32 @@ impl<'a> Row<'a> {
         self.sheet.records.record.get(column).map_or("", tidy)
     }
 
+    /// Every cell's [`Self::text`].
+    pub fn texts(self) -> impl Iterator<Item = &'a str> {
+        self.sheet.records.record.iter().map(tidy)
+    }
+
     /// A cell that must not be empty.
     pub fn required(self, column: usize) -> Result<&'a str, Error> {
         let text = self.text(column);
         if text.is_empty() { Err(self.fault(column, Fault::EmptyCell)) } else { Ok(text) }
     }
 
-    /// A cell that must hold a finite number.
+    /// A cell that must hold a finite number, with no unit.
     #[inline]
     pub fn number(self, column: usize) -> Result<f64, Error> {
-        self.parse(self.text(column)).map_err(|fault| self.fault(column, fault))
+        let cell = self.cell(column)?;
+        let bare = Cell { number: cell.number.filter(|_| cell.is_bare), ..cell };
+        bare.require_number().map_err(|fault| self.fault(column, fault))
     }
 
-    /// Reads any text as a number of this file.
-    pub fn parse(self, text: &str) -> Result<f64, Fault> {
-        self.sheet.marks.parse(text)
+    /// A cell of any kind. It is an error only if its number could be read in two ways.
+    #[inline]
+    pub fn cell(self, column: usize) -> Result<Cell<'a>, Error> {
+        let Some(format) = self.sheet.formats.get(column) else {
+            return Ok(Cell { text: "", number: None, is_bare: false });
+        };
+        format.read(self.text(column)).map_err(|fault| self.fault(column, fault))
     }
 
     /// The caller's own complaint about a cell.
@@ -195,28 +214,17 @@ pub fn name_key(name: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
-#[inline]
-fn tidy(cell: &str) -> &str {
-    let is_plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
-    if is_plain(cell.as_bytes().first()) && is_plain(cell.as_bytes().last()) {
-        return cell;
-    }
-    let text = cell.trim();
-    // csv leaves the quotes on a cell that has a space before them.
-    let quoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-    formula::unguarded(quoted.filter(|_| cell.starts_with(' ')).unwrap_or(text))
-}
-
-fn read_sample(input: &mut impl Read) -> Result<Vec<u8>, Fault> {
+/// The first bytes, and whether there may be more.
+fn read_sample(input: &mut impl Read) -> Result<(Vec<u8>, bool), Fault> {
     let (mut sample, mut lines) = (Vec::new(), 0);
     while lines < SAMPLE_LINES && sample.len() <= MAX_ROW_BYTES {
         let start = sample.len();
-        if input.take(SAMPLE_BYTES).read_to_end(&mut sample)? == 0 {
-            break;
+        if input.take(SAMPLE_BYTES).read_to_end(&mut sample)? < SAMPLE_BYTES as usize {
+            return Ok((sample, false));
         }
         lines += sample[start..].iter().filter(|byte| b"\r\n".contains(byte)).count();
     }
-    Ok(sample)
+    Ok((sample, true))
 }
 
 fn in_file(path: &Path, fault: Fault) -> Error {

@@ -12,7 +12,7 @@ fn read(text: &[u8]) -> Result<Vec<(String, f64)>, Error> {
     Ok(rows)
 }
 
-const SAME_TABLE: [&str; 13] = [
+const SAME_TABLE: [&str; 16] = [
     "name,net_size\na,1.5\n京,-1234\n",
     "\u{feff}name,net_size\r\na,1.5\r\n京,-1234",
     "name,net_size\ra,1.5\r京,-1234\r",
@@ -26,6 +26,9 @@ const SAME_TABLE: [&str; 13] = [
     "# Exported: today\n# Source: scale\nnet_size,note,name\n1.5,x;y,a\n-1234,;,京\n",
     ",name,net_size\n0,a,1.5\n1,京,-1234\n",
     "\"name\",\"net_size\"\n\"a\",\"1,5\"\n\"京\",\"-1234\"\n",
+    "name,net_size\na,1.5\n\u{feff}name,net_size\n京,-1234\n",
+    "name,net_size\na\0,１．５\n\u{200b}京,－１２３４\n",
+    "name;version;net_size\na;2.1;1,5\n京;2.2;-1.234\n",
 ];
 
 #[test]
@@ -38,7 +41,7 @@ fn every_way_of_saving_gives_the_same_rows() {
 
 #[test]
 fn faults_name_their_place() {
-    let cases: [(&[u8], &str); 12] = [
+    let cases: [(&[u8], &str); 14] = [
         (b"\n,\n", "t.csv: the file is empty"),
         (b"name,net_size\r\n\r\n\r\na,\r\n", "line 4, column 2 (net_size): the cell is empty"),
         (
@@ -54,16 +57,86 @@ fn faults_name_their_place() {
         (b"net_size,name\n1,a\n\n2,\"b\n3,c\n", "line 4: a quote opens here"),
         (b"name\tnet_size\na\t1,234\n", "\"1,234\" may have a decimal mark or a thousands mark"),
         (
+            b"name;net_size\na;950\nb;1.234\n",
+            "\"1.234\" may have a decimal mark or a thousands mark",
+        ),
+        (b"name,net_size\na,12%\n", "\"12%\" is not a number"),
+        (
             b"name,size\na,1\n",
             "line 1: there is no column \"net_size\"; the columns are \"name\", \"size\"",
         ),
         (b"name,Net size,NET SIZE\na,1,2\n", "more than one column is named \"net_size\""),
-        (b"5.1,3.5,rose\n4.9,3.0,iris\n", "line 1: this row holds numbers"),
+        (b"5.1,3.5,rose\n4.9,3.0,iris\n", "line 1: this row holds values"),
         (b"name,net_size\n\xbe\xa9,1\n", "line 2: this is not UTF-8"),
     ];
     for (text, expected) in cases {
         let message = read(text).unwrap_err().to_string();
         assert!(message.contains(expected), "{message:?} lacks {expected:?}");
+    }
+}
+
+/// The numbers in the last column.
+fn amounts(text: &str) -> Result<Vec<Option<f64>>, Error> {
+    let (mut sheet, mut numbers) = (Sheet::from_reader("t", text.as_bytes())?, Vec::new());
+    let last = sheet.names().len() - 1;
+    while let Some(row) = sheet.next_row()? {
+        numbers.push(row.cell(last)?.number);
+    }
+    Ok(numbers)
+}
+
+#[test]
+fn amounts_are_numbers_if_their_column_has_one_unit() {
+    let column = |cells: &str| amounts(&format!("a;b\nx;{}", cells.replace('|', "\nx;")));
+    for cells in [
+        "$1,200.5|-$5|0",
+        "$ 1200.5|$ (5.00)|$0",
+        "1.200,5 €|−5 €|0 €",
+        "1200.5元|-5元|0",
+        "120050%|-500 %|0%",
+        "1,200.5|(5)|0",
+        "1200.5|5-|0",
+    ] {
+        assert_eq!(column(cells).unwrap(), [Some(1200.5), Some(-5.0), Some(0.0)], "{cells}");
+    }
+    assert_eq!(column("$5|€5|$5%|(5|--5|$").unwrap(), [None; 6]);
+    assert_eq!(column("12%|15").unwrap(), [None, Some(15.0)]);
+    let late = column(&("12%|".repeat(300) + "15")).unwrap_err().to_string();
+    assert!(late.contains("line 302, column 2 (b): \"15\" lacks the %"), "{late}");
+}
+
+#[test]
+fn a_number_cut_at_the_end_of_the_sample_shows_no_decimal_mark() {
+    for padding in 0..300 {
+        let rows = format!("{}\t1,234\n", "x".repeat(250)).repeat(140);
+        let error = amounts(&format!("{}\tb\n{rows}", "a".repeat(1 + padding))).unwrap_err();
+        assert!(error.to_string().contains("may have a decimal mark"), "{error}");
+    }
+}
+
+#[test]
+fn a_first_row_of_data_is_no_header() {
+    let is_header = |text: &str| Sheet::from_reader("t", text.as_bytes()).is_ok();
+    for data in [
+        "5.1,rose\n4.9,iris",
+        "1.4,3.5,5.1,rose\n1.3,3.0,4.9,iris",
+        "1,2,3,rose\n4,4,4,iris\n2,2,2,rose",
+        "2023-01-01,2000\n2023-01-02,1990",
+        "$5,Ann\n$7,Bob",
+        "red,round,yes\ngreen,round,no\nred,long,yes",
+    ] {
+        assert!(!is_header(data), "{data}");
+    }
+    for table in [
+        "city,1990,2005\nRome,3,4",
+        "0,1,2\n5,3,1",
+        ",0\n0,5",
+        "0.25,0.5,0.75,class\n1,2,3,a",
+        "place,2020-01-22,2020-01-23\nRome,0,1",
+        "Rust,Go\nRust,\nRust,Go\n,Go",
+        "a,b\nx,y\na,b\nz,w",
+    ] {
+        assert!(is_header(table), "{table}");
     }
 }
 
@@ -101,23 +174,13 @@ fn formulas_stay_text_and_come_back() {
 }
 
 #[test]
-fn mutated_files_are_read_or_refused() {
-    let count = std::env::var("MUTATIONS").map_or(5_000, |count| count.parse().unwrap());
-    let mut state = 1_u64;
-    let mut below = |limit: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 33) as usize % limit
-    };
-    for _ in 0..count {
-        let mut bytes = SAME_TABLE[below(SAME_TABLE.len())].as_bytes().to_vec();
-        for _ in 0..=below(4) {
-            let (place, marks) = (below(bytes.len()), b"\"',;.\t\r\n -e09\0\xff");
-            let byte = (below(3) > 0).then(|| marks[below(marks.len())]);
-            bytes.splice(place..place + below(2), byte);
-        }
-        match read(&bytes) {
-            Ok(rows) => assert!(rows.iter().all(|row| row.1.is_finite())),
-            Err(error) => assert!(error.to_string().starts_with("t.csv")),
-        }
-    }
+fn mutations_are_read_or_refused() {
+    let with_units = "name;net_size;share;price\na;1,5;12,5 %;(1.200,50 €)\n";
+    mutants::check(&[&SAME_TABLE[..], &[with_units]].concat(), 5_000, |bytes| {
+        let _ = str::from_utf8(bytes).map(amounts);
+        read(bytes)
+            .inspect(|rows| assert!(rows.iter().all(|row| row.1.is_finite())))
+            .inspect_err(|error| assert!(error.to_string().starts_with("t.csv")))
+            .is_ok()
+    });
 }

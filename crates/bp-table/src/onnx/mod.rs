@@ -29,14 +29,14 @@ impl TableModel {
         let mut export = Export::default();
         let (features, places) = export.features(&self.schema.inputs);
         for (index, (net, head)) in self.nets.iter().zip(self.schema.heads()).enumerate() {
-            let Net::Backprop(model, _) = net else {
+            let Net::Backprop(net) = net else {
                 return Err(Error::Unsupported(
                     "only back-propagation nets can be exported to ONNX",
                 ));
             };
-            let outputs = export.layers(model.network(), &features, &places);
+            let outputs = export.layers(net.model.network(), &features, &places);
             let suffix = if index == 0 { String::new() } else { format!("_{}", index + 1) };
-            export.answers(model, head, &outputs, &suffix)?;
+            export.answers(&net.model, head, &outputs, &suffix)?;
         }
         let Export { graph, metadata } = export;
         let uses_ml = graph.node.iter().any(|node| node.domain == graph::ML_DOMAIN);
@@ -69,15 +69,17 @@ impl Export {
 
     /// The encoded inputs, grouped by kind to keep the graph small, and the place that each has among the net's inputs.
     fn features(&mut self, fields: &[Field]) -> (String, Vec<usize>) {
-        let (mut numbers, mut texts, mut compressed, mut filled) = (vec![], vec![], vec![], vec![]);
+        let (mut numbers, mut texts, mut compressed, mut flags) = (vec![], vec![], vec![], vec![]);
         let mut place = 0;
         for field in fields {
             match &field.coding {
                 Coding::Labels { labels, .. } => texts.push((place, field.name(), labels.names())),
                 Coding::Number { scale, compression, fill } => {
                     compressed.extend(compression.map(|both| (place + 1, numbers.len(), both)));
-                    filled.extend(fill.map(|_| (place + field.width() - 1, numbers.len())));
-                    numbers.push((place, field.name(), *scale, fill.unwrap_or(f64::NAN)));
+                    let flag = fill.filter(|fill| fill.is_flagged);
+                    flags.extend(flag.map(|_| (place + field.width() - 1, numbers.len())));
+                    let fill = fill.map_or(f64::NAN, |fill| fill.value);
+                    numbers.push((place, field.name(), *scale, fill));
                 }
             }
             place += field.width();
@@ -93,14 +95,16 @@ impl Export {
 
         let (graph, mut raw) = (&mut self.graph, "numbers".to_owned());
         let (mut blocks, mut places) = (Vec::new(), Vec::new());
-        if !filled.is_empty() {
+        if !flags.is_empty() {
+            let missing = graph.op("IsNaN", &[&raw]);
+            let ones = graph.op_with("Cast", &[&missing], vec![Attribute::int("to", FLOAT.into())]);
+            blocks.push(graph.columns(&ones, &Vec::from_iter(flags.iter().map(|flag| flag.1))));
+            places.extend(flags.iter().map(|flag| flag.0));
+        }
+        if numbers.iter().any(|number| !number.3.is_nan()) {
             let missing = graph.op("IsNaN", &[&raw]);
             let fills = graph.floats(numbers.iter().map(|number| number.3));
             raw = graph.op("Where", &[&missing, &fills, &raw]);
-            let flags =
-                graph.op_with("Cast", &[&missing], vec![Attribute::int("to", FLOAT.into())]);
-            blocks.push(graph.columns(&flags, &Vec::from_iter(filled.iter().map(|flag| flag.1))));
-            places.extend(filled.iter().map(|flag| flag.0));
         }
         if !numbers.is_empty() {
             blocks.push(graph.scaled(&raw, &Vec::from_iter(numbers.iter().map(|number| number.2))));

@@ -1,4 +1,4 @@
-use bp_table::{Columns, Targets, Task, Unused};
+use bp_table::{Columns, Dataset, Targets, Task, Unused};
 
 use crate::{predictions, quick, read, shapes, sheet, table};
 
@@ -14,6 +14,64 @@ fn saved_forms_give_the_same_dataset() {
     let expected = read(&clean, &Columns::default()).unwrap();
     for form in forms {
         assert_eq!(read(&form, &Columns::default()).unwrap(), expected);
+    }
+}
+
+fn twenty(header: &str, row: impl Fn(usize) -> String) -> String {
+    table(header, 20, 0, |number, _| row(number))
+}
+
+#[test]
+fn amounts_as_spreadsheets_show_them_give_the_same_dataset() {
+    let value = |row: usize| (row * 37 % 20) as i32 - 12;
+    let clean = twenty("share,change,price", |row| {
+        format!("{},{},{}", row as f64 / 100.0, value(row), 1000 + row * row)
+    });
+    let shown = twenty("share,change,price", |row| {
+        let change =
+            if value(row) < 0 { format!("({})", -value(row)) } else { value(row).to_string() };
+        format!("{row}%,{change},\"¥1,{:03}\"", row * row)
+    });
+    let read = |text| read(text, &Columns::default()).unwrap();
+    assert_eq!(read(&shown), read(&clean));
+}
+
+#[test]
+fn labels_keep_their_spelling_and_long_codes_stay_apart() {
+    let text = "code,plan\n007,$5\n9007199254740992,$10\n9007199254740993,free";
+    let data = read(text, &Columns { text: vec!["code".into()], ..Columns::default() }).unwrap();
+    let [code, plan] =
+        [&data.schema().inputs[0], &data.schema().targets[0]].map(|field| field.labels().unwrap());
+    assert_eq!(code, ["007", "9007199254740992", "9007199254740993"]);
+    assert_eq!(plan, ["$5", "$10", "free"]);
+    let again = Dataset::read_as(sheet(text), data.schema()).unwrap();
+    assert_eq!((again.inputs(), again.targets()), (data.inputs(), data.targets()));
+}
+
+#[test]
+fn rows_of_totals_are_refused_but_a_category_of_that_name_is_not() {
+    let rows = twenty("shop,x,y", |row| format!("s{row},{}.5,{}.5", row % 7, row % 5));
+    let columns = Columns { ignore: vec!["shop".into()], ..Columns::default() };
+    let model = quick(1).train(&read(&rows, &columns).unwrap()).unwrap().model;
+    let cases = [
+        (format!("{rows}Total:,1,1"), 22),
+        (format!("{rows}合计,1,1\n平均,1,1"), 22),
+        (rows.replace("s0,", "TOTAL,"), 2),
+        (rows.replace("s3,", "Subtotal,"), 5),
+    ];
+    for (text, line) in cases {
+        let expected = format!("line {line}, column 1 (shop): this is a row of totals");
+        assert!(read(&text, &columns).unwrap_err().to_string().contains(&expected), "{text}");
+        assert!(model.evaluate(sheet(&text)).unwrap_err().to_string().contains(&expected));
+    }
+    let unnamed = read(&format!("{rows},67,50"), &columns).unwrap_err().to_string();
+    assert!(unnamed.contains("line 22, column 2 (x): this is a row of totals"), "{unnamed}");
+    for text in [
+        rows.replace("s9,", "total,").replace("s19,", "total,"),
+        rows.replace("s18,", "total,").replace("s19,", "total,"),
+        twenty("shop,x,y", |row| format!("s,{},{row}", 1 << row)),
+    ] {
+        read(&text, &columns).unwrap();
     }
 }
 
@@ -35,6 +93,24 @@ fn faults_name_their_place() {
             &table("w,c", 20, 0, |row, _| format!("{row} kg,{}", row % 2)),
             "\"0 kg\" is not a number",
         ),
+        (
+            &twenty("w,c", |row| format!("{row}{},{}", ["g", "kg", "t"][row % 3], row % 2)),
+            "\"0g\" is not",
+        ),
+        (
+            &twenty("w,c", |row| format!("{}{row},{}", ["$", "€"][row % 2], row % 2)),
+            "\"$0\" is not",
+        ),
+        (
+            &table("w,c", 40, 0, |row, [x, ..]| match row % 3 {
+                0 => format!("{x},a"),
+                _ => "<0.01,b".into(),
+            }),
+            "line 3, column 1 (w): \"<0.01\" is not a number",
+        ),
+        ("a,b\n1,x\n2,NA\n3,y", "line 3, column 2 (b): \"NA\" looks like a missing class"),
+        (&twenty("x,id", |row| format!("{},{row}", row % 3)), "the target \"id\" looks like an id"),
+        ("a|b\n1|x\n2|y", "commas, semicolons or tabs must part its cells"),
     ];
     for (text, expected) in cases {
         let message = read(text, &Columns::default()).unwrap_err().to_string();
@@ -55,6 +131,11 @@ fn columns_with_nothing_to_learn_are_left_out() {
     let id = Unused::Identifier;
     assert_eq!(reasons, [Unused::Unnamed, id, id, id, Unused::Constant, Unused::Empty]);
     assert_eq!(data.inputs().ncols(), 1);
+
+    let paid = twenty("AMOUNT PAID,price index,class", |row| {
+        format!("{0},{0},{1}", row * 7 % 20, row % 2)
+    });
+    assert_eq!(read(&paid, &Columns::default()).unwrap().unused(), []);
 
     let asked = Columns { inputs: vec!["N".into(), "x".into()], ..Columns::default() };
     assert_eq!(read(&text, &asked).unwrap().inputs().ncols(), 2);
@@ -88,6 +169,11 @@ fn missing_inputs_are_filled_and_flagged_when_asked() {
     let data = read("a,b,c\n1,p,x\nNA,,y\n3,q,x", &columns).unwrap();
     let expected = [[0.0, 0.0, 1.0, 0.0], [0.5, 1.0, 0.0, 0.0], [1.0, 0.0, 0.0, 1.0]];
     assert_eq!(data.inputs(), bp_core::ndarray::aview2(&expected));
+
+    // A column that was whole in training has no flag, whose weights would be untrained.
+    let whole = read("a,c\n1,x\n3,y", &columns).unwrap();
+    let later = Dataset::read_as(sheet("a,c\n,x"), whole.schema()).unwrap();
+    assert_eq!(later.inputs(), bp_core::ndarray::aview2(&[[0.5]]));
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Tables of many shapes, from text to answers.
 
 mod columns;
-mod mutation;
+mod files;
+mod limits;
+mod mutations;
 mod series;
 mod training;
 

@@ -11,14 +11,48 @@ fn rows_from_new_to_old_are_turned_round_and_the_time_goes_on() {
         ("day,v\n2024-10-1,3\n2024-9-30,2\n2024-9-29,1", "step,v\n1,"),
         ("month,v\n202411,1\n202412,2\n202501,3", "step,v\n1,"),
         ("v\n1\n2\n3", "step,v\n1,"),
+        ("day,v\n01/02/2024,3\n31/01/2024,2\n30/01/2024,1", "step,v\n1,"),
+        ("day,v\n1/2/24,3\n1/1/24,2\n12/31/23,1", "step,v\n1,"),
+        ("day,v\n01.11.2023,1\n01.12.2023,2\n01.01.2024,3", "step,v\n1,"),
+        ("day,v\n\"Jan 2, 2024\",3\n\"Jan 1, 2024\",2\n\"Dec 31, 2023\",1", "step,v\n1,"),
+        ("month,v\nJan-24,3\nDec-23,2\nNov-23,1", "step,v\n1,"),
+        ("quarter,v\n2024Q1,3\n2023Q4,2\n2023Q3,1", "step,v\n1,"),
+        ("月份,v\n2024年1月,3\n2023年12月,2\n2023年11月,1", "step,v\n1,"),
+        ("at,v\n2024-01-01 10:00,3\n2024-01-01 09:00,2\n2024-01-01 08:00,1", "step,v\n1,"),
+        ("year,month,v\n2024,1,3\n2023,12,2\n2023,11,1", "step,v\n1,"),
+        ("date,hour,v\n2024-01-01,22,1\n2024-01-01,23,2\n2024-01-02,0,3", "step,v\n1,"),
+        ("shop,v,year,note\nA,3,2003,\nA,2,2002,wet\nA,1,2001,", "year,v\n2004,"),
     ];
     for (text, start) in cases {
         let (series, mut out) = (Series::read(sheet(text), None).unwrap(), Vec::new());
-        assert_eq!(series.values(), [1.0, 2.0, 3.0]);
+        assert_eq!(series.values(), [1.0, 2.0, 3.0], "{text}");
         series.write_forecast(&[4.0], &mut out).unwrap();
         assert!(out.starts_with(start.as_bytes()), "{text}");
     }
     assert_eq!(Series::read(sheet("v\n3\n2\n1"), None).unwrap().values(), [3.0, 2.0, 1.0]);
+}
+
+#[test]
+fn rows_that_make_no_series_are_refused() {
+    let cases = [
+        (
+            "day,v\n2024-01-01,1\n2024-01-03,3\n2024-01-02,2",
+            "line 4, column 1 (day): the rows are not in order",
+        ),
+        (
+            "shop,year,v\nA,2001,1\nA,2002,2\nB,2001,5\nB,2002,6",
+            "line 4, column 2 (year): the rows are not in order",
+        ),
+        (
+            "day,shop,v\n2024-01-01,A,1\n2024-01-01,B,5\n2024-01-02,A,2",
+            "line 3, column 1 (day): this date is also",
+        ),
+        ("t,v\n1,5 kg\n2,6 kg", "line 2, column 2 (v): \"5 kg\" is not a number"),
+    ];
+    for (text, expected) in cases {
+        let message = Series::read(sheet(text), None).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
 }
 
 #[test]

@@ -94,6 +94,14 @@ fn resuming_equals_one_longer_run() {
 }
 
 #[test]
+fn a_run_that_was_broken_off_resumes_to_its_end() {
+    let data = read(&shapes(100, 1), &Columns::default()).unwrap();
+    let broken = quick(10).train_with(&data, None, &mut |_| ControlFlow::Break(())).unwrap().model;
+    let resumed = broken.resume(&data, None, None, &mut |_| ControlFlow::Continue(())).unwrap();
+    assert_eq!(resumed.model, quick(10).train(&data).unwrap().model);
+}
+
+#[test]
 fn every_variant_lowers_the_loss_from_the_same_weights() {
     let data = read(&shapes(100, 1), &Columns::default()).unwrap();
     let comparison = Comparison {

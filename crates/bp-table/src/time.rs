@@ -1,0 +1,151 @@
+//! Finds the column of a table that holds the time, and which way it runs.
+
+use sheet::{Fault, name_key};
+
+use crate::Error;
+use crate::table::{Column, Table};
+
+const MONTHS: [&str; 12] =
+    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+/// The places of the year, the month and the day among a date's fields, in each way to write one.
+const ORDERS: [&[usize]; 5] = [&[0, 1, 2], &[2, 1, 0], &[2, 0, 1], &[0, 1], &[1, 0]];
+
+/// The column of a table that orders its rows.
+pub(crate) struct Time<'a> {
+    pub column: &'a Column,
+    pub runs_backwards: bool,
+}
+
+impl<'a> Time<'a> {
+    /// The first column of dates or years, or else the first column if it holds numbers.
+    pub fn of(table: &'a Table, values: &Column) -> Result<Option<Self>, Error> {
+        let others = || table.columns.iter().filter(|column| column.index != values.index);
+        for column in others() {
+            let Some(moments) = Moments::of(column) else { continue };
+            let has_hours = others().any(|other| {
+                other.index != column.index
+                    && is_named(other, &["hour", "hr", "time", "时间", "小时"])
+            });
+            let runs_backwards = moments.runs_backwards();
+            return match moments.misplaced(runs_backwards, has_hours) {
+                Some((row, fault)) => {
+                    Err(table.error_at(row, column, Fault::Invalid(fault.into())))
+                }
+                None => Ok(Some(Self { column, runs_backwards })),
+            };
+        }
+        let first = others().find(|column| column.index == 0 && is_all_numbers(column));
+        Ok(first.map(|column| Self {
+            column,
+            runs_backwards: column.numbers().is_sorted_by(|a, b| a > b),
+        }))
+    }
+}
+
+pub(crate) fn is_dates(column: &Column) -> bool {
+    Moments::of(column).is_some()
+}
+
+fn is_named(column: &Column, names: &[&str]) -> bool {
+    names.contains(&&*name_key(&column.name))
+}
+
+fn is_all_numbers(column: &Column) -> bool {
+    column.cells().all(|cell| cell.number.is_some())
+}
+
+/// The year, month and day of each row, then its time of day.
+struct Moments {
+    rows: Vec<[u32; 6]>,
+    /// Whether the years have four digits. With two, the cells may as well be codes.
+    is_certain: bool,
+}
+
+impl Moments {
+    fn of(column: &Column) -> Option<Self> {
+        if is_all_numbers(column) {
+            let rows = column.numbers().map(|year| [year as u32, 0, 0, 0, 0, 0]).collect();
+            let is_years = is_named(column, &["year", "年", "年份", "年度"])
+                && column.numbers().all(|year| year.fract() == 0.0 && year > 0.0);
+            return is_years.then_some(Self { rows, is_certain: true });
+        }
+        let in_order = |order: &[usize]| {
+            let rows = column.cells().map(|cell| moment(cell.text, order));
+            let rows: Vec<_> = rows.collect::<Option<_>>()?;
+            Some(Self { is_certain: rows.iter().all(|row| row[0] >= 1000), rows })
+        };
+        // Of the ways to read `01/02/2024`, the right one puts the rows in order.
+        let best = ORDERS.into_iter().filter_map(in_order).min_by_key(Self::disorder)?;
+        (best.is_certain || best.disorder() * 10 < best.rows.len()).then_some(best)
+    }
+
+    fn rises_and_falls(&self) -> (usize, usize) {
+        let steps = || self.rows.windows(2);
+        (
+            steps().filter(|two| two[0] < two[1]).count(),
+            steps().filter(|two| two[0] > two[1]).count(),
+        )
+    }
+
+    fn disorder(&self) -> usize {
+        let (rises, falls) = self.rises_and_falls();
+        rises.min(falls)
+    }
+
+    fn runs_backwards(&self) -> bool {
+        let dates =
+            [self.rows[0], self.rows[self.rows.len() - 1]].map(|row| [row[0], row[1], row[2]]);
+        let (rises, falls) = self.rises_and_falls();
+        if self.is_certain && dates[0] != dates[1] { dates[0] > dates[1] } else { falls > rises }
+    }
+
+    /// The first row that breaks the series. Times of day may, as clocks go back and run to 12.
+    fn misplaced(&self, backwards: bool, has_hours: bool) -> Option<(usize, &'static str)> {
+        let steps = || (1..).zip(self.rows.windows(2)).filter(|_| self.is_certain);
+        let is_wrong = |two: &[[u32; 6]]| {
+            two[0][..3] != two[1][..3] && (two[0][..3] > two[1][..3]) != backwards
+        };
+        if let Some((row, _)) = steps().find(|(_, two)| is_wrong(two)) {
+            return Some((
+                row,
+                "the rows are not in order of time; sort them, and keep one series",
+            ));
+        }
+        let repeats = || steps().filter(|(_, two)| two[0] == two[1] && two[0][2] > 0 && !has_hours);
+        let (row, _) = repeats().next().filter(|_| repeats().count() * 20 > self.rows.len())?;
+        Some((row, "this date is also in the row above; a series has one row for each time"))
+    }
+}
+
+/// A date whose year, month and day stand in this `order`, and up to three numbers after it.
+fn moment(text: &str, order: &[usize]) -> Option<[u32; 6]> {
+    let (mut fields, mut named_month) = (Vec::new(), None);
+    let same_kind = |a: &u8, b: &u8| {
+        a.is_ascii_digit() && b.is_ascii_digit()
+            || a.is_ascii_alphabetic() && b.is_ascii_alphabetic()
+    };
+    for word in text.as_bytes().chunk_by(same_kind) {
+        let is_month = |month: &&str| {
+            word.get(..3).is_some_and(|it| it.eq_ignore_ascii_case(month.as_bytes()))
+        };
+        if word[0].is_ascii_digit() {
+            fields.push(str::from_utf8(word).ok()?.parse::<u32>().ok()?);
+        } else if let Some(month) = MONTHS.iter().position(is_month) {
+            named_month = Some(fields.len());
+            fields.push(month as u32 + 1);
+        }
+    }
+    if fields.len().min(3) != order.len() || named_month.is_some_and(|place| place != order[1]) {
+        return None;
+    }
+    let mut moment = [0; 6];
+    let values =
+        order.iter().map(|&place| fields[place]).chain(fields[order.len()..].iter().copied());
+    moment.iter_mut().zip(values).for_each(|(field, value)| *field = value);
+    let [year, month, day, ..] = moment;
+    // With no day, the second field may count weeks or quarters.
+    let months = if order.len() == 2 && year >= 1000 { 53 } else { 12 };
+    (matches!(year, ..100 | 1000..2300) && (1..=months).contains(&month) && day <= 31)
+        .then_some(moment)
+}

@@ -1,0 +1,68 @@
+//! Finds a spreadsheet's rows of sums, which would otherwise count as wild samples.
+
+use sheet::{Fault, Row};
+
+pub(crate) const REMEDY: &str = "this is a row of totals, not a sample; remove it";
+
+const TOTALS: [&str; 11] = [
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "average",
+    "mean",
+    "合计",
+    "总计",
+    "总和",
+    "平均",
+    "平均值",
+];
+const SUBTOTALS: [&str; 2] = ["subtotal", "小计"];
+
+/// Watches the first filled cell of each row. A word such as `Total` names a row of totals at the
+/// top or the bottom of a table, unless it also stands in between, as a category would.
+#[derive(Default)]
+pub(crate) struct Totals {
+    rows: usize,
+    first: Option<sheet::Error>,
+    /// The first of the latest rows that all had such a word.
+    last: Option<sheet::Error>,
+    /// The latest such word.
+    word: String,
+    is_category: bool,
+}
+
+impl Totals {
+    pub fn see(&mut self, row: Row) -> Result<(), sheet::Error> {
+        let (column, text) =
+            row.texts().enumerate().find(|cell| !cell.1.is_empty()).unwrap_or_default();
+        let word = text.trim_end_matches([':', '：']);
+        let is_one_of = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
+        let error = || row.fault(column, Fault::Invalid(REMEDY.into()));
+        self.rows += 1;
+        if !is_one_of(&TOTALS) {
+            self.is_category |= self.last.take().is_some();
+            return if is_one_of(&SUBTOTALS) { Err(error()) } else { Ok(()) };
+        }
+        self.is_category |= self.word == word;
+        word.clone_into(&mut self.word);
+        if self.rows == 1 { &mut self.first } else { &mut self.last }.get_or_insert_with(error);
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<(), sheet::Error> {
+        self.last.or(self.first).filter(|_| !self.is_category && self.rows > 2).map_or(Ok(()), Err)
+    }
+}
+
+/// Whether the last of some numbers is the sum of the others, and not by chance.
+pub(crate) fn ends_in_sum(numbers: &[f64]) -> bool {
+    let is_sum = |numbers: &[f64]| {
+        let Some((last, others)) = numbers.split_last() else { return false };
+        (others.iter().sum::<f64>() - last).abs() <= 1e-4 * last.abs()
+            && others.iter().all(|other| other.abs() < last.abs())
+            && others.iter().filter(|&&other| other != 0.0).count() >= 8
+    };
+    // In a series that doubles, every value is.
+    is_sum(numbers) && !is_sum(&numbers[..numbers.len() - 1])
+}
