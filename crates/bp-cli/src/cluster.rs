@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bp_table::classic_nets::{ArtKind, ArtSettings, SomSettings};
 use bp_table::{ClusterMethod, Clusters, Dataset, ModelFile, Scaling, Sheet, Targets, Task};
+use cli_kit::{note, output};
 
-use crate::options::{InputArgs, pair};
-use crate::output;
-use crate::report::{self, note};
-use crate::train::set;
+use crate::options::{InputArgs, check_files, is_standard, names, pair, set};
+use crate::report;
 
 const EXAMPLES: &str = "Examples:
   bp cluster iris.csv --label species --map map.svg
@@ -41,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
     /// Copy these columns in front of the clusters
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES")]
     keep: Vec<String>,
     /// Save the net, for `bp predict` or --resume
     #[arg(short, long, value_name = "MODEL")]
@@ -67,24 +66,30 @@ enum Net {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    output::check_given(
+    check_files(
         &[args.out.as_deref(), args.map.as_deref()],
         &[Some(&args.table), args.resume.as_deref()],
     )?;
     let method = args.method()?;
     // The table is read twice, which a pipe does not allow.
-    let bytes = slurp(&args.table).with_context(|| args.table.display().to_string())?;
-    let sheet = || Sheet::from_reader(&args.table, &bytes[..]);
+    let is_pipe = is_standard(&args.table) || !args.table.is_file();
+    let bytes = is_pipe.then(|| slurp(&args.table)).transpose();
+    let bytes = bytes.with_context(|| args.table.display().to_string())?;
+    let sheet = || match &bytes {
+        Some(bytes) => Sheet::from_reader(&args.table, &bytes[..]),
+        None => Sheet::open(&args.table),
+    };
+    let first = sheet()?;
+    let keep = [&names(&args.keep, &first), args.label.as_slice()].concat();
+    keep.iter().try_for_each(|name| first.column(name).map(drop))?;
     let clusters = if let Some(path) = &args.resume {
         let mut clusters = Clusters::load(path)?;
-        clusters.learn(&Dataset::read_as(sheet()?, clusters.schema())?)?;
+        clusters.learn(&Dataset::read_as(first, clusters.schema()).map_err(report::for_model)?)?;
         clusters
     } else {
         let label = Targets::Named(Vec::from_iter(args.label.clone()));
-        let data = report::read(
-            sheet()?,
-            &args.inputs.columns(label, Some(Task::Classification), Scaling::Auto),
-        )?;
+        let columns = args.inputs.columns(&first, label, Some(Task::Classification), Scaling::Auto);
+        let data = report::read(first, &columns)?;
         let clusters = Clusters::fit(&data, &method)?;
         if let Some(path) = &args.map {
             output::write(path, |file| Ok(file.write_all(clusters.map(&data)?.as_bytes())?))?;
@@ -95,7 +100,6 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.out {
         clusters.save(path)?;
     }
-    let keep = [&args.keep, args.label.as_slice()].concat();
     report::unknown(&clusters.write_predictions(sheet()?, &keep, io::stdout().lock())?);
     Ok(())
 }
@@ -120,13 +124,15 @@ impl Args {
 
 fn slurp(path: &Path) -> io::Result<Vec<u8>> {
     const MAX_BYTES: u64 = 2 << 30;
-    let input: Box<dyn Read> = match path.as_os_str() == "-" {
+    let input: Box<dyn Read> = match is_standard(path) {
         true => Box::new(io::stdin()),
         false => Box::new(std::fs::File::open(path)?),
     };
     let mut bytes = Vec::new();
     match input.take(MAX_BYTES).read_to_end(&mut bytes)? as u64 {
-        MAX_BYTES => Err(io::Error::other("the table is over the limit of 2 GiB")),
+        MAX_BYTES => {
+            Err(io::Error::other("a piped table is over the limit of 2 GiB; give it as a file"))
+        }
         _ => Ok(bytes),
     }
 }

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use bp_table::{Comparison, Dataset, Entry, Scaling};
+use bp_table::{Comparison, Entry, Scaling};
+use cli_kit::{note, output};
 
-use crate::options::{self, ColumnArgs, open};
-use crate::output;
-use crate::report::{self, note, summary};
+use crate::options::{self, ColumnArgs, check_files, read_as};
+use crate::report::{self, summary};
 use crate::train::Hidden;
 
 const EXAMPLES: &str = "Examples:
@@ -46,11 +46,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    output::check_given(&[args.curve.as_deref()], &[Some(&args.table), args.test.as_deref()])?;
-    let data = report::read(open(&args.table)?, &args.columns.columns(Scaling::Auto))?;
+    check_files(&[args.curve.as_deref()], &[Some(&args.table), args.test.as_deref()])?;
+    let data = args.columns.read(&args.table, Scaling::Auto)?;
     report::tasks(&data);
-    let read = |path: &PathBuf| anyhow::Ok(Dataset::read_as(open(path)?, data.schema())?);
-    let test = args.test.as_ref().map(read).transpose()?;
+    let test = args.test.as_ref().map(|path| read_as(path, data.schema())).transpose()?;
     let comparison = Comparison {
         hidden: args.hidden.map(|hidden| hidden.layers(&data)),
         epochs: args.epochs,

@@ -4,13 +4,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bp_core::Confusion;
 use bp_table::{Evaluation, Field, ModelFile, Score, TableModel};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::options::open;
 use crate::report::{self, percent, short};
 
 /// The row of the confusion table for classes that the model does not have.
 const UNSEEN: &str = "(unseen)";
+
+/// With more classes, the confusion table is too wide to read, and only the JSON has it.
+const MAX_CONFUSION_COLUMNS: usize = 100;
 
 /// Score a model on a table that has the right answers
 #[derive(clap::Args)]
@@ -27,43 +30,74 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let model = TableModel::load(&args.model)?;
-    let evaluation = model.evaluate(open(&args.table)?)?;
+    let evaluation = model.evaluate(open(&args.table)?).map_err(report::for_model)?;
     report::unknown(&evaluation.unknown);
     let (targets, mut out) = (&model.schema().targets, BufWriter::new(io::stdout().lock()));
     if args.json {
-        writeln!(out, "{}", as_json(targets, &evaluation))?;
+        serde_json::to_writer(&mut out, &as_json(targets, &evaluation)).map_err(io::Error::from)?;
+        writeln!(out)?;
     } else {
         write_text(&mut out, targets, &evaluation)?;
     }
     Ok(out.flush()?)
 }
 
-fn as_json(targets: &[Field], evaluation: &Evaluation) -> Value {
+#[derive(Serialize)]
+struct Json<'a> {
+    rows: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    accuracy: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mse: Option<f64>,
+    targets: Vec<TargetJson<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum TargetJson<'a> {
+    Numbers {
+        name: &'a str,
+        mse: f64,
+        mae: f64,
+        r2: Option<f64>,
+    },
+    Classes {
+        name: &'a str,
+        accuracy: f64,
+        kappa: f64,
+        classes: Vec<&'a str>,
+        recall: Vec<Option<f64>>,
+        precision: Vec<Option<f64>>,
+        confusion: Vec<&'a [u64]>,
+    },
+}
+
+fn as_json<'a>(targets: &'a [Field], evaluation: &'a Evaluation) -> Json<'a> {
     let details = targets.iter().zip(&evaluation.scores).map(|(target, score)| match score {
-        Score::Numbers(errors) => {
-            json!({"name": target.name(), "mse": errors.mse(), "mae": errors.mae(), "r2": errors.r2()})
-        }
+        Score::Numbers(errors) => TargetJson::Numbers {
+            name: target.name(),
+            mse: errors.mse(),
+            mae: errors.mae(),
+            r2: errors.r2(),
+        },
         Score::Classes(table) => {
             let classes = classes(target, table);
-            let each = |of: &dyn Fn(usize) -> Value| Value::from_iter((0..classes.len()).map(of));
-            json!({
-                "name": target.name(),
-                "accuracy": table.accuracy(),
-                "kappa": table.kappa(),
-                "recall": each(&|class| table.recall(class).into()),
-                "precision": each(&|class| table.precision(class).into()),
-                "confusion": each(&|truth| each(&|found| table.counts()[(truth, found)].into())),
-                "classes": classes,
-            })
+            let (all, counts) = (0..classes.len(), table.counts());
+            let rows =
+                counts.to_slice().expect("the table is stored row by row").chunks(counts.ncols());
+            TargetJson::Classes {
+                name: target.name(),
+                accuracy: table.accuracy(),
+                kappa: table.kappa(),
+                recall: all.clone().map(|class| table.recall(class)).collect(),
+                precision: all.clone().map(|class| table.precision(class)).collect(),
+                confusion: rows.take(all.end).map(|row| &row[all.clone()]).collect(),
+                classes,
+            }
         }
     });
-    let mut all = json!({"rows": evaluation.rows, "targets": Value::from_iter(details)});
-    for (name, measure) in [("accuracy", evaluation.accuracy()), ("mse", evaluation.mse())] {
-        if let Some(measure) = measure {
-            all[name] = measure.into();
-        }
-    }
-    all
+    let (accuracy, mse) = (evaluation.accuracy(), evaluation.mse());
+    Json { rows: evaluation.rows, accuracy, mse, targets: details.collect() }
 }
 
 fn write_text(out: &mut impl Write, targets: &[Field], evaluation: &Evaluation) -> io::Result<()> {
@@ -99,10 +133,14 @@ fn classes<'a>(target: &'a Field, table: &Confusion) -> Vec<&'a str> {
 fn write_confusion(out: &mut impl Write, classes: &[&str], table: &Confusion) -> io::Result<()> {
     let share = |share: Option<f64>| share.map_or("-".into(), percent);
     let names = classes.iter().map(|class| class.escape_debug().to_string());
-    let header = ["true \\ found".into()].into_iter().chain(names.clone());
+    let (corner, columns) = match classes.len() {
+        count @ ..=MAX_CONFUSION_COLUMNS => ("true \\ found", count),
+        _ => ("class", 0),
+    };
+    let header = [corner.into()].into_iter().chain(names.clone().take(columns));
     let mut rows = vec![Vec::from_iter(header.chain(["recall".into(), "precision".into()]))];
     for (class, name) in names.enumerate() {
-        let counts = (0..classes.len()).map(|found| table.counts()[(class, found)].to_string());
+        let counts = (0..columns).map(|found| table.counts()[(class, found)].to_string());
         let shares = [share(table.recall(class)), share(table.precision(class))];
         rows.push([name].into_iter().chain(counts).chain(shares).collect());
     }

@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bp_table::{ModelFile, TableModel};
-
-use crate::output;
+use cli_kit::output;
 
 /// Write a model as ONNX, with its scaling and text coding
 #[derive(clap::Args)]

@@ -45,7 +45,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Train(args) => train::run(*args),
+        Command::Train(args) => return cli_kit::finish("bp", train::run(*args)),
         Command::Predict(args) => predict::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Compare(args) => compare::run(args),

@@ -5,17 +5,51 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::Result;
-use bp_table::{Columns, Scaling, Sheet, Targets, Task};
+use bp_table::{Columns, Dataset, Scaling, Schema, Sheet, Targets, Task};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::report;
+
+/// Whether a path stands for the standard input or output.
+pub fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
 
 /// Opens a table, or the standard input for `-`.
 pub fn open(path: &Path) -> Result<Sheet<'static>> {
-    let is_stdin = path.as_os_str() == "-";
-    Ok(if is_stdin {
-        Sheet::from_reader("standard input", io::stdin())
-    } else {
-        Sheet::open(path)
+    Ok(match is_standard(path) {
+        true => Sheet::from_reader("standard input", io::stdin()),
+        false => Sheet::open(path),
     }?)
+}
+
+/// Reads a table with the columns and scaling of a model.
+pub fn read_as(path: &Path, schema: &Schema) -> Result<Dataset> {
+    Dataset::read_as(open(path)?, schema).map_err(report::for_model)
+}
+
+/// Refuses outputs that would replace an input, even one that comes through the standard input.
+pub fn check_files(outputs: &[Option<&Path>], inputs: &[Option<&Path>]) -> Result<()> {
+    let stdin = Path::new("/dev/stdin");
+    let inputs =
+        inputs.iter().map(|path| path.map(|path| if is_standard(path) { stdin } else { path }));
+    cli_kit::output::check_given(outputs, &Vec::from_iter(inputs))
+}
+
+/// Splits lists of column names at their commas, but for a name such as `Price, net` that the table has.
+pub fn names(lists: &[String], sheet: &Sheet) -> Vec<String> {
+    let names = lists.iter().flat_map(|list| match sheet.find(list) {
+        Ok(None) => list.split(',').collect(),
+        _ => vec![list.as_str()],
+    });
+    names.map(String::from).collect()
+}
+
+/// Changes a setting if its flag was given.
+pub fn set<T>(setting: &mut T, flag: Option<T>) {
+    if let Some(value) = flag {
+        *setting = value;
+    }
 }
 
 /// Parses one of some names to the value beside it.
@@ -50,15 +84,15 @@ pub fn seconds(text: &str) -> Result<std::time::Duration, String> {
 #[command(next_help_heading = "Columns")]
 pub struct InputArgs {
     /// Use these inputs and no others
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES")]
     inputs: Vec<String>,
     /// Leave these columns out
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES")]
     ignore: Vec<String>,
     /// Take these inputs for categories, even if they hold numbers
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES")]
     text: Vec<String>,
-    /// Accept inputs that are empty or NA: the net sees the column's mean, and that the value was missing
+    /// Accept inputs that are empty or NA: the net sees the column's mean
     #[arg(long)]
     fill_missing: bool,
     /// How number inputs are scaled [default: auto]
@@ -69,13 +103,19 @@ pub struct InputArgs {
 }
 
 impl InputArgs {
-    pub fn columns(&self, targets: Targets, task: Option<Task>, scaling: Scaling) -> Columns {
+    pub fn columns(
+        &self,
+        sheet: &Sheet,
+        targets: Targets,
+        task: Option<Task>,
+        scaling: Scaling,
+    ) -> Columns {
         Columns {
             targets,
             task,
-            inputs: self.inputs.clone(),
-            ignore: self.ignore.clone(),
-            text: self.text.clone(),
+            inputs: names(&self.inputs, sheet),
+            ignore: names(&self.ignore, sheet),
+            text: names(&self.text, sheet),
             weight: None,
             scaling: self.scaling.unwrap_or(scaling),
             fill_missing: self.fill_missing,
@@ -88,7 +128,7 @@ impl InputArgs {
 #[command(next_help_heading = "Columns")]
 pub struct ColumnArgs {
     /// The columns to predict [default: the last]
-    #[arg(short, long, visible_alias = "targets", value_name = "NAME", value_delimiter = ',')]
+    #[arg(short, long, visible_alias = "targets", value_name = "NAMES")]
     target: Vec<String>,
     /// Predict the last N columns
     #[arg(long, value_name = "N", conflicts_with = "target", value_parser = clap::value_parser!(u16).range(1..))]
@@ -104,11 +144,14 @@ pub struct ColumnArgs {
 }
 
 impl ColumnArgs {
-    pub fn columns(&self, scaling: Scaling) -> Columns {
+    /// Reads a table to learn from, and says what was made of its columns.
+    pub fn read(&self, table: &Path, scaling: Scaling) -> Result<Dataset> {
+        let sheet = open(table)?;
         let targets = match self.target.is_empty() {
             true => Targets::Last(self.last.unwrap_or(1).into()),
-            false => Targets::Named(self.target.clone()),
+            false => Targets::Named(names(&self.target, &sheet)),
         };
-        Columns { weight: self.weight.clone(), ..self.inputs.columns(targets, self.task, scaling) }
+        let columns = self.inputs.columns(&sheet, targets, self.task, scaling);
+        report::read(sheet, &Columns { weight: self.weight.clone(), ..columns })
     }
 }

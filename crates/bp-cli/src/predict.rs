@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use bp_core::file::{kind, load_with};
 use bp_table::{Clusters, ModelFile, TableModel};
+use cli_kit::output;
 
-use crate::options::open;
-use crate::{output, report};
+use crate::options::{check_files, is_standard, names, open};
+use crate::report;
 
 const EXAMPLES: &str = "Examples:
   bp predict iris.bp flowers.csv
@@ -24,7 +25,7 @@ pub struct Args {
     #[arg(short, long)]
     probabilities: bool,
     /// Copy these columns in front of the answers
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES")]
     keep: Vec<String>,
     /// Write to a file
     #[arg(short, long, value_name = "CSV")]
@@ -37,25 +38,26 @@ enum Model {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    output::check_given(&[args.out.as_deref()], &[Some(&args.model), Some(&args.table)])?;
+    let path = args.out.as_deref().filter(|path| !is_standard(path));
+    check_files(&[path], &[Some(&args.model), Some(&args.table)])?;
     let model = load_with(&args.model, |bytes| match kind(bytes)? {
         Clusters::KIND => Clusters::from_bytes(bytes).map(Model::Clusters),
         _ => TableModel::from_bytes(bytes).map(Model::Table),
     })?;
     let sheet = open(&args.table)?;
+    let keep = names(&args.keep, &sheet);
     let write = |out: &mut dyn Write| {
-        report::unknown(&match model {
-            Model::Table(model) => {
-                model.write_predictions(sheet, &args.keep, args.probabilities, out)?
-            }
+        let unknown = match model {
+            Model::Table(model) => model.write_predictions(sheet, &keep, args.probabilities, out),
             Model::Clusters(model) => {
                 ensure!(!args.probabilities, "clusters have no probabilities");
-                model.write_predictions(sheet, &args.keep, out)?
+                model.write_predictions(sheet, &keep, out)
             }
-        });
+        };
+        report::unknown(&unknown.map_err(report::for_model)?);
         Ok(())
     };
-    match &args.out {
+    match path {
         Some(path) => output::write(path, write),
         None => write(&mut io::stdout().lock()),
     }

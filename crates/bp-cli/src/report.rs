@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use bp_table::{Columns, Dataset, Error, Evaluation, Sheet, Unknown};
-pub use cli_kit::note;
+use cli_kit::note;
 use sheet::Fault;
 
 /// Reads a table to learn from, and says what was made of its columns.
@@ -26,6 +26,18 @@ fn with_remedy(error: Error) -> anyhow::Error {
         _ => return error.into(),
     };
     anyhow!("{error}. Mend the cell, or leave the column out with --ignore; {remedy}")
+}
+
+/// An error in a table that a model was to read, with the remedy.
+pub fn for_model(error: Error) -> anyhow::Error {
+    match &error {
+        Error::Sheet(sheet::Error { fault: Fault::EmptyCell | Fault::NotANumber(_), .. }) => {
+            anyhow!(
+                "{error}. Mend the cell; a model trained with --fill-missing accepts inputs that are empty or NA"
+            )
+        }
+        _ => error.into(),
+    }
 }
 
 fn describe(path: &Path, data: &Dataset) {

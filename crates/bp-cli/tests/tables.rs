@@ -134,6 +134,8 @@ fn clusters_and_forecasts_are_saved_and_used_again() {
     let forecast = folder.run("forecast s.csv --steps 1 --lags 2 --out f --chart f.svg");
     let next: f64 = forecast.strip_prefix("year,sales\n2020,").unwrap().trim().parse().unwrap();
     assert!((next - 120.0).abs() < 0.5);
+    let wider = folder.read("s.csv").replace('\n', ",7\n").replacen(",7", ",stock", 1);
+    fs::write(folder.path("s.csv"), wider).unwrap();
     assert_eq!(folder.run("forecast s.csv --steps 1 --model f"), forecast);
 }
 
@@ -156,6 +158,11 @@ fn mistakes_are_named_and_nothing_is_lost() {
         ("train t.csv --out x --rule lm --rate 0.1", "no rate"),
         ("train t.csv --out x --resume m --target id", "--resume keeps"),
         ("eval t.csv m", "t.csv: not a model file"),
+        ("train t.csv --out x --hidden 1000000", "limit of 8192 units"),
+        ("train t.csv --out x --net cascade --hidden 1001", "at most 1000 hidden units"),
+        ("cluster t.csv --grid 100x100", "1 to 4096 units"),
+        ("cluster t.csv --keep price --out x", "there is no column"),
+        ("forecast t.csv --steps 1000001", "from 1 to 1,000,000"),
         ("cluster t.csv --net art1", "ART-1 takes only"),
     ];
     for (line, expected) in cases {
@@ -170,10 +177,122 @@ fn mistakes_are_named_and_nothing_is_lost() {
 fn a_closed_pipe_ends_quietly() {
     let folder = Folder::new();
     folder.run("train t.csv --epochs 1 --out m");
-    for line in ["predict m t.csv", "eval m t.csv", "compare t.csv", "completions bash"] {
+    for line in [
+        "predict m t.csv",
+        "eval m t.csv",
+        "eval m t.csv --json",
+        "compare t.csv",
+        "cluster t.csv",
+        "forecast t.csv --hidden 1 --lags 1",
+        "completions bash",
+    ] {
         let closed = Stdio::from(io::pipe().unwrap().1);
         let Output { status, stderr, .. } = folder.command(line).stdout(closed).output().unwrap();
         assert!(status.success() && !String::from_utf8_lossy(&stderr).contains("pipe"), "{line}");
+    }
+}
+
+#[test]
+fn names_stay_intact_and_stay_text() {
+    let folder = Folder::new();
+    let table = folder.read("t.csv").replace("small", "=小<b>").replacen("size", "\"尺寸, =x\"", 1);
+    fs::write(folder.path("=表.csv"), table).unwrap();
+    printed(folder.command("train =表.csv --epochs 5 --out m --target").arg("尺寸, =x"));
+    let answers = folder.run("predict m =表.csv --out -");
+    assert!(answers.starts_with("\"尺寸, =x\"\n") && answers.contains("\n'=小<b>\n"), "{answers}");
+    let scores: Value = serde_json::from_str(&folder.run("eval m =表.csv --json")).unwrap();
+    assert_eq!(scores["targets"][0]["name"], "尺寸, =x");
+    assert_eq!(scores["targets"][0]["classes"], serde_json::json!(["=小<b>", "large"]));
+    printed(folder.command("cluster =表.csv --map m.svg --label").arg("尺寸, =x"));
+    assert!(folder.read("m.svg").contains(">=小&lt;b&gt;<"));
+}
+
+#[test]
+fn many_classes_are_scored_without_a_table_of_their_pairs() {
+    let folder = Folder::new();
+    let rows = String::from_iter((0..240).map(|row| format!("{}.5,k{}\n", row / 2, row / 2)));
+    fs::write(folder.path("k.csv"), format!("x,kind\n{rows}")).unwrap();
+    folder.run("train k.csv --epochs 1 --out m");
+    assert!(folder.run("eval m k.csv").lines().all(|line| line.len() < 60));
+    let scores: Value = serde_json::from_str(&folder.run("eval m k.csv --json")).unwrap();
+    let table: Vec<Vec<u64>> =
+        serde_json::from_value(scores["targets"][0]["confusion"].clone()).unwrap();
+    assert_eq!(table.len(), 120);
+    assert!(table.iter().all(|row| row.len() == 120 && row.iter().sum::<u64>() == 2));
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::ffi::OsStr;
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::ffi::OsStrExt;
+
+    use super::*;
+
+    /// What a shell line that ends with status 2 says. `bp` in it is the binary.
+    fn fail_in_shell(folder: &Folder, line: &str) -> String {
+        let mut shell = Command::new("sh");
+        let script = format!("bp() {{ \"$0\" \"$@\"; }}; {line}");
+        shell.current_dir(folder.0.path()).args(["-c", &script, env!("CARGO_BIN_EXE_bp")]);
+        let Output { status, stderr, .. } = shell.output().unwrap();
+        let message = String::from_utf8(stderr).unwrap();
+        assert_eq!(status.code(), Some(2), "{line}: {message}");
+        message
+    }
+
+    #[test]
+    fn a_lack_of_memory_or_disk_is_an_error_and_loses_nothing() {
+        let folder = Folder::new();
+        let table = folder.read("t.csv");
+        fs::write(folder.path("m"), "old").unwrap();
+        // A long first line once set the room that each later row took.
+        fs::write(folder.path("titled.csv"), "x".repeat(3 << 20) + "\n" + &table).unwrap();
+        let cases = [
+            (
+                "ulimit -v 200000; (echo a,b; yes 1,2) | bp train - --out m",
+                "too little memory for this table",
+            ),
+            (
+                "ulimit -v 200000; bp train titled.csv --hidden 3000,3000 --out m",
+                "too little memory for this net",
+            ),
+            ("trap '' XFSZ; ulimit -f 8; bp train t.csv --epochs 1 --out m", "m: File too large"),
+            ("bp train - --out t.csv < t.csv", "would overwrite an input"),
+        ];
+        for (line, expected) in cases {
+            let message = fail_in_shell(&folder, line);
+            assert!(message.contains(expected), "{line}: {message}");
+        }
+        assert_eq!((&*folder.read("m"), folder.read("t.csv")), ("old", table));
+        assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 3);
+    }
+
+    #[test]
+    fn file_names_need_not_be_utf8() {
+        let folder = Folder::new();
+        let [table, model] = [b"\xb1\xed.csv", b"\xc4\xa3.net"].map(|name| OsStr::from_bytes(name));
+        fs::rename(folder.path("t.csv"), folder.0.path().join(table)).unwrap();
+        printed(folder.command("train --epochs 1 --out").args([model, table]));
+        assert_eq!(printed(folder.command("predict").args([model, table])).lines().count(), 201);
+    }
+
+    #[test]
+    fn ctrl_c_keeps_both_the_work_and_the_old_model() {
+        let folder = Folder::new();
+        for old in ["m", "m.partial"] {
+            fs::write(folder.path(old), "old").unwrap();
+        }
+        let mut train =
+            folder.command("train t.csv --out m --epochs 100000000 --patience 0 --seconds 60");
+        let mut child = train.stderr(Stdio::piped()).spawn().unwrap();
+        // The target is named once the signal is caught.
+        let mut told = BufReader::new(child.stderr.take().unwrap()).lines();
+        told.find(|line| line.as_ref().unwrap().starts_with("Target")).unwrap().unwrap();
+        printed(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]));
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert!(told.last().unwrap().unwrap().contains("m.partial2"));
+        assert_eq!([folder.read("m"), folder.read("m.partial")], ["old"; 2]);
+        folder.run("train t.csv --resume m.partial2 --epochs 1 --out m");
     }
 }
 
@@ -193,6 +312,7 @@ fn onnx_runtime_gives_the_same_answers() {
     fs::write(folder.path("new.csv"), folder.read("t.csv") + "203,0.5,1,green,50,small\n").unwrap();
     let cases = [
         ("gaps.csv --fill-missing", "gaps.csv"),
+        ("t.csv --fill-missing", "gaps.csv"),
         ("t.csv --activation tanh --scaling range", "new.csv"),
         ("t.csv --activation logistic --inputs colour", "new.csv"),
         ("t.csv --activation bipolar --inputs length,mass", "t.csv"),

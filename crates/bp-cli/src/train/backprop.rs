@@ -7,7 +7,7 @@ use bp_core::{
 };
 use bp_table::{Dataset, Variant};
 
-use crate::options::{number, one_of, pair};
+use crate::options::{number, one_of, pair, set};
 
 const ACTIVATIONS: [(&str, Activation); 6] = [
     ("relu", Activation::Relu),
@@ -38,8 +38,8 @@ pub struct BackpropArgs {
     /// The output units' activation
     #[arg(long, value_name = "ACTIVATION", value_parser = one_of(ACTIVATIONS))]
     output_activation: Option<Activation>,
-    /// The first weights: scaled, nguyen-widrow, uniform[:SIZE] or normal[:DEVIATION]
     #[arg(long, value_parser = init)]
+    #[arg(help = "The first weights: scaled, nguyen-widrow, uniform[:SIZE] or normal[:DEVIATION]")]
     init: Option<Init>,
     /// The loss
     #[arg(long, value_parser = one_of([
@@ -64,8 +64,10 @@ pub struct BackpropArgs {
     /// Adam's decoupled weight decay
     #[arg(long)]
     decay: Option<f32>,
-    /// How the rate changes: constant, adaptive, cosine:EPOCHS, exponential[:FACTOR] or plateau[:EPOCHS]
     #[arg(long, value_parser = schedule)]
+    #[arg(
+        help = "How the rate changes: constant, adaptive, cosine:EPOCHS, exponential[:FACTOR] or plateau[:EPOCHS]"
+    )]
     schedule: Option<Schedule>,
     /// The rows in one update: a number, or full
     #[arg(long, value_name = "ROWS", value_parser = batch)]
@@ -230,12 +232,6 @@ impl BackpropArgs {
             weights[class] = number(weight).map_err(anyhow::Error::msg)?;
         }
         Ok(ClassWeights::Given(weights))
-    }
-}
-
-pub fn set<T>(setting: &mut T, flag: Option<T>) {
-    if let Some(value) = flag {
-        *setting = value;
     }
 }
 

@@ -1,20 +1,23 @@
 mod backprop;
+mod interrupt;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use bp_core::chart::Chart;
 use bp_table::classic_nets::{CascadeSettings, PerceptronSettings, RbfSettings};
 use bp_table::{Dataset, Method, ModelFile, Plan, Progress, Run, Scaling, TableModel, Trained};
+use cli_kit::{note, output};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::backprop::BackpropArgs;
-pub use self::backprop::{Hidden, set};
-use crate::options::{self, ColumnArgs, open};
-use crate::output;
-use crate::report::{self, note};
+pub use self::backprop::Hidden;
+use crate::options::{self, ColumnArgs, check_files, read_as, set};
+use crate::report;
 
 const EXAMPLES: &str = "Examples:
   bp train iris.csv --out iris.bp
@@ -35,8 +38,10 @@ pub struct Args {
     /// The kind of net
     #[arg(long, value_enum, default_value_t = Net::Mlp)]
     net: Net,
-    /// Units in each hidden layer, such as 64,32; none; or a textbook rule, root[:EXTRA] or classes
     #[arg(long, value_name = "UNITS", value_parser = Hidden::parse)]
+    #[arg(
+        help = "Units in each hidden layer, such as 64,32; none; or a textbook rule, root[:EXTRA] or classes"
+    )]
     hidden: Option<Hidden>,
     /// The most epochs; with --resume, the most to add
     #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
@@ -80,33 +85,42 @@ enum Net {
     Cascade,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args) -> Result<ExitCode> {
     args.check()?;
     let old = args.resume.as_ref().map(TableModel::load).transpose()?;
     let scaling = if args.backprop.textbook { Scaling::Range } else { Scaling::Auto };
     let data = match &old {
-        Some(model) => Dataset::read_as(open(&args.table)?, model.schema())?,
-        None => report::read(open(&args.table)?, &args.columns.columns(scaling))?,
+        Some(model) => read_as(&args.table, model.schema())?,
+        None => args.columns.read(&args.table, scaling)?,
     };
-    report::tasks(&data);
-    let read = |path: &PathBuf| anyhow::Ok(Dataset::read_as(open(path)?, data.schema())?);
-    let validation = args.validation_file.as_ref().map(read).transpose()?;
+    let validation =
+        args.validation_file.as_ref().map(|path| read_as(path, data.schema())).transpose()?;
 
-    let start = Instant::now();
+    // Only back-propagation can be broken off.
+    let interrupt = (args.net == Net::Mlp).then(interrupt::catch).transpose()?;
+    let is_interrupted = || interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
+    report::tasks(&data);
+    let (start, limit) = (Instant::now(), args.seconds.unwrap_or(Duration::MAX));
     let trained = {
-        let observer = &mut observer(args.seconds.unwrap_or(Duration::MAX))?;
+        let observer = &mut observer(|| is_interrupted() || start.elapsed() >= limit)?;
         match old {
             Some(model) => model.resume(&data, validation.as_ref(), args.epochs, observer)?,
             None => args.plan(&data)?.train_with(&data, validation.as_ref(), observer)?,
         }
     };
     describe(&trained);
+    if is_interrupted() {
+        let path = interrupt::partial(&args.out);
+        trained.model.save(&path)?;
+        note(format_args!("Interrupted. Saved {}, which --resume takes", path.display()));
+        return Ok(interrupt::STATUS.into());
+    }
     trained.model.save(&args.out)?;
     note(format_args!("Saved {} after {:.2} s", args.out.display(), start.elapsed().as_secs_f64()));
-    match &args.curve {
-        Some(path) => output::write(path, |file| Ok(write!(file, "{}", curve(&trained.runs))?)),
-        None => Ok(()),
+    if let Some(path) = &args.curve {
+        output::write(path, |file| Ok(write!(file, "{}", curve(&trained.runs))?))?;
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 impl Args {
@@ -122,7 +136,7 @@ impl Args {
         );
         let outputs = [Some(&*self.out), self.curve.as_deref()];
         let inputs = [Some(&*self.table), self.validation_file.as_deref(), self.resume.as_deref()];
-        output::check_given(&outputs, &inputs)
+        check_files(&outputs, &inputs)
     }
 
     fn plan(&self, data: &Dataset) -> Result<Plan> {
@@ -160,11 +174,10 @@ impl Args {
     }
 }
 
-/// Draws the progress bar, and breaks training off after `limit`.
-fn observer(limit: Duration) -> Result<impl FnMut(Progress) -> ControlFlow<()>> {
+/// Draws the progress bar, and breaks training off once it `is_over`.
+fn observer(is_over: impl Fn() -> bool) -> Result<impl FnMut(Progress) -> ControlFlow<()>> {
     let style = ProgressStyle::with_template("{bar:30} epoch {pos}/{len}  {msg}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let start = Instant::now();
     Ok(move |Progress { epoch, epochs }: Progress| {
         if !bar.is_hidden() {
             let validation = epoch.validation_loss.map(|loss| format!("  validation {loss:.5}"));
@@ -174,7 +187,7 @@ fn observer(limit: Duration) -> Result<impl FnMut(Progress) -> ControlFlow<()>> 
             });
             bar.set_message(format!("loss {:.5}{}", epoch.loss, validation.unwrap_or_default()));
         }
-        if start.elapsed() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })
 }
 
