@@ -1,6 +1,6 @@
 //! Settings that suit a table, from its size alone.
 
-use bp_core::{Activation, Batch, Config, Objective, Rule, Schedule};
+use bp_core::{Activation, Batch, Config, Init, Objective, Rule, Schedule};
 
 use crate::{Dataset, Method, Plan, Run};
 
@@ -12,6 +12,8 @@ const HIDDEN: [usize; 2] = [128, 128];
 const UPDATES: usize = 5000;
 /// Input noise, and the L2 penalty times the rows. As many are tried, in this order, as [`WORK`] allows.
 const RESTRAINTS: [(f32, f32); 4] = [(0.0, 0.0), (0.2, 0.0), (0.0, 8.0), (0.1, 30.0)];
+/// With up to this many inputs, tanh units are tried after the restraints.
+const FEW_INPUTS: usize = 8;
 const MIN_EPOCHS: usize = 20;
 /// The work that the default plan may spend, unless [`MIN_EPOCHS`] take more: about a second of one core.
 const WORK: f64 = 3.6e10;
@@ -141,7 +143,8 @@ pub(crate) fn refit(run: &Run) -> Config {
 impl Plan {
     /// The default: two layers of 128 ReLU units, trained by Adam with early stopping.
     ///
-    /// A small table is tried with several restraints against overfitting, and the best is trained again on all rows.
+    /// A small table is tried with several restraints against overfitting, and with tanh units if it has
+    /// few inputs. The best is trained again on all rows.
     pub fn for_data(data: &Dataset) -> Self {
         let (rows, base) = (data.rows(), adam(data));
         let validation =
@@ -150,7 +153,14 @@ impl Plan {
         let tries = if validation > 0.0 { runs.saturating_sub(1).max(1) } else { 1 };
         let restrained =
             |&(noise, l2): &(f32, f32)| Config { noise, l2: l2 / rows as f32, ..base.clone() };
-        let method = Method::Backprop(RESTRAINTS.iter().take(tries).map(restrained).collect());
+        // ReLU units, which all start by bending at the mean, are slow to follow a wavy function of few inputs.
+        let smooth = (data.inputs.ncols() <= FEW_INPUTS).then(|| Config {
+            activation: Activation::Tanh,
+            init: Init::NguyenWidrow,
+            ..base.clone()
+        });
+        let method =
+            Method::Backprop(RESTRAINTS.iter().map(restrained).chain(smooth).take(tries).collect());
         Self { method, validation, seed: 0, refit: rows < MANY_ROWS }
     }
 

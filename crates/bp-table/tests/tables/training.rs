@@ -24,6 +24,16 @@ fn the_default_plan_learns_four_rows_by_heart() {
 }
 
 #[test]
+fn the_default_plan_follows_a_wave() {
+    let wave =
+        |rows, seed| table("x,y", rows, seed, |_, [x, ..]| format!("{x},{}", (40.0 * x).sin()));
+    let data = read(&wave(150, 1), &Columns::default()).unwrap();
+    let model = Plan::for_data(&data).train(&data).unwrap().model;
+    let mse = model.evaluate(sheet(&wave(500, 2))).unwrap().mse().unwrap();
+    assert!(mse < 0.02, "{mse}");
+}
+
+#[test]
 fn every_net_learns_a_number_and_a_class_and_survives_its_file() {
     let (data, test) = (read(&shapes(500, 1), &both_targets()).unwrap(), shapes(300, 2));
     let methods = [
