@@ -130,7 +130,11 @@ fn classes<'a>(target: &'a Field, table: &Confusion) -> Vec<&'a str> {
 }
 
 /// A row for each true class, and a column for each class found.
-fn write_confusion(out: &mut impl Write, classes: &[&str], table: &Confusion) -> io::Result<()> {
+pub fn write_confusion(
+    out: &mut impl Write,
+    classes: &[&str],
+    table: &Confusion,
+) -> io::Result<()> {
     let share = |share: Option<f64>| share.map_or("-".into(), percent);
     let names = classes.iter().map(|class| class.escape_debug().to_string());
     let (corner, columns) = match classes.len() {

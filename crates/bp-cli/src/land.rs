@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use cli_kit::output;
 use landcover::{Evaluation, Labels, Model, ModelFile, NO_DATA, Recipe, Scene, Settings};
 use serde_json::json;
 
-use crate::output;
+use crate::eval::write_confusion;
 
 /// Map land cover from a satellite picture and some labelled pixels
 #[derive(clap::Args)]
@@ -168,7 +169,7 @@ fn eval(args: &Eval) -> Result<()> {
     let evaluation =
         model.evaluate(&scene, &labels).map_err(|error| blame(error, &args.model, &args.labels))?;
     let Evaluation { confusion, no_data } = evaluation;
-    let names: Vec<_> = model.classes().iter().map(|class| class.name.clone()).collect();
+    let names: Vec<_> = model.classes().iter().map(|class| class.name.as_str()).collect();
     let mut out = io::stdout().lock();
     if args.json {
         let counts = confusion.counts();
@@ -189,19 +190,8 @@ fn eval(args: &Eval) -> Result<()> {
         confusion.kappa()
     )?;
     note_no_data(&mut out, no_data)?;
-    writeln!(out, "\nRows are the labels, and columns the map's values.")?;
-    let head: String = model.classes().iter().map(|class| format!("{:8}", class.value)).collect();
-    writeln!(out, "value{head}  producer's  user's  class")?;
-    let share =
-        |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.1}%", 100.0 * share));
-    for (place, class) in model.classes().iter().enumerate() {
-        let counts: String =
-            confusion.counts().row(place).iter().map(|count| format!(" {count:7}")).collect();
-        let (producer, user) = (share(confusion.recall(place)), share(confusion.precision(place)));
-        let name = class.name.replace(char::is_control, " ");
-        writeln!(out, "{:5}{counts}  {producer:>10}  {user:>6}  {name}", class.value)?;
-    }
-    Ok(())
+    writeln!(out)?;
+    Ok(write_confusion(&mut out, &names, &confusion)?)
 }
 
 fn note_no_data(out: &mut impl Write, pixels: usize) -> io::Result<()> {
@@ -215,7 +205,7 @@ fn note_no_data(out: &mut impl Write, pixels: usize) -> io::Result<()> {
 /// Names the file behind an error that the library knows only by its contents.
 fn blame(error: landcover::Error, model: &Path, labels: &Path) -> anyhow::Error {
     let file = match error {
-        landcover::Error::Bands { .. } => model,
+        landcover::Error::Bands { .. } | landcover::Error::Units { .. } => model,
         landcover::Error::Labels(_) => labels,
         _ => return error.into(),
     };

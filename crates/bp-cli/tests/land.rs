@@ -58,6 +58,7 @@ fn eval_gives_the_table_accuracy_and_kappa() {
     assert_eq!(report, expected);
     let text = bp(&folder, "eval model 湖.png --labels test.csv").unwrap();
     assert!(text.contains("75.00%") && text.contains("0.5000"), "{text}");
+    assert!(text.lines().last().unwrap().split_whitespace().take(3).eq(["water", "1", "1"]));
 }
 
 #[test]

@@ -45,6 +45,16 @@ pub enum Error {
         /// The scene's bands.
         found: usize,
     },
+    /// The scene is in other units than the model.
+    #[error(
+        "the scene's values are {} times {} than those that the model learned from; give it the \
+         same units, or declare the value that fills it as no-data",
+        ratio.max(ratio.recip()).round(), if *ratio > 1.0 { "larger" } else { "smaller" }
+    )]
+    Units {
+        /// The size of the scene's values over that of the model's.
+        ratio: f32,
+    },
     /// The map could not be written.
     #[error("{} was not written: {cause}", path.display())]
     Output {
@@ -72,7 +82,7 @@ pub enum RasterError {
     #[error("the picture is damaged: {0}")]
     Damaged(String),
     /// The file uses a feature that is not read.
-    #[error("the picture has {0}, which is not supported; save it as a plain or DEFLATE GeoTIFF")]
+    #[error("the picture has {0}, which is not supported; convert it with gdal_translate")]
     Unsupported(String),
     /// The file is past a limit.
     #[error("the scene is over the limit of {0}")]
@@ -104,6 +114,7 @@ impl From<tiff::TiffError> for RasterError {
             tiff::TiffError::UnsupportedError(what) => {
                 Self::Unsupported(format!("a feature ({what})"))
             }
+            tiff::TiffError::LimitsExceeded => Self::TooLarge("256 MiB for a tag's values"),
             other => Self::Damaged(other.to_string()),
         }
     }

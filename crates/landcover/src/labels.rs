@@ -6,6 +6,9 @@ use sheet::Sheet;
 use crate::class::{MAX_CLASSES, key};
 use crate::{Error, Scene};
 
+/// What R, pandas, spreadsheets and databases write where a class is missing.
+const UNKNOWN: [&str; 6] = ["?", "NA", "N/A", "#N/A", "NaN", "NULL"];
+
 /// Pixels whose classes are known.
 #[derive(Clone, Debug, Default)]
 pub struct Labels {
@@ -39,11 +42,31 @@ impl Labels {
                 ))
             };
             let (x, y) = (place(across, width, "columns")?, place(down, height, "rows")?);
-            labels
-                .add(x, y, row.required(class)?)
-                .map_err(|error| row.error(class, error.to_string()))?;
+            let name = row.required(class)?;
+            if UNKNOWN.iter().any(|word| word.eq_ignore_ascii_case(name)) {
+                let message = format!("{name:?} stands for no class; leave the row out");
+                return Err(row.error(class, message).into());
+            }
+            labels.add(x, y, name).map_err(|error| row.error(class, error.to_string()))?;
         }
-        if labels.is_empty() { Err(sheet.error("no pixel is labelled"))? } else { Ok(labels) }
+        if labels.is_empty() {
+            return Err(sheet.error("no pixel is labelled").into());
+        }
+        // Degrees fall inside most pictures, but crowd into a few pixels.
+        if 2 * labels.disputed() > labels.len() {
+            let message = "most labels share their pixel with another class; x and y must be \
+                columns and rows, not longitudes and latitudes";
+            return Err(sheet.error(message).into());
+        }
+        Ok(labels)
+    }
+
+    /// How many labels are of a pixel that has several classes.
+    fn disputed(&self) -> usize {
+        let mut labels: Vec<_> = self.places.iter().zip(&self.classes).collect();
+        labels.sort_unstable();
+        let pixels = labels.chunk_by(|one, other| one.0 == other.0);
+        pixels.filter(|labels| labels.first() != labels.last()).map(<[_]>::len).sum()
     }
 
     /// Labels the pixel in column `x` and row `y`. Letter case and the marks between words do not part classes.

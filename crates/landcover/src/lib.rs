@@ -27,6 +27,7 @@ mod map;
 mod model;
 mod raster;
 mod settings;
+mod units;
 
 pub use bp_core::{Confusion, ModelFile};
 pub use class::{Class, MAX_CLASSES, NO_DATA};

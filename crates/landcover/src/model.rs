@@ -94,6 +94,10 @@ impl Model {
         self.net.network()
     }
 
+    pub(crate) fn check_units(&self, scene: &Scene) -> Result<(), Error> {
+        crate::units::check(scene, self.net.scaler())
+    }
+
     pub(crate) fn classifier(&self, scene: &Scene) -> Result<Classifier, Error> {
         let (mut used, masks) = scene.bands_and_masks();
         used.extend(masks.into_iter().take(self.alphas));

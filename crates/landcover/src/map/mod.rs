@@ -95,6 +95,7 @@ impl<'a> Mapper<'a> {
         let aligned = rows.next_multiple_of(scene.chunk_height());
         let strip_rows = if aligned * scene.width() <= MAX_STRIP_PIXELS { aligned } else { rows };
         let classifier = model.classifier(scene)?;
+        model.check_units(scene)?;
         Ok(Self { model, scene, classifier, strip_rows: strip_rows.min(scene.height()) })
     }
 

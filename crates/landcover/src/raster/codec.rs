@@ -4,21 +4,37 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use weezl::LzwStatus;
 
+use super::jpeg::Jpeg;
 use super::source::Part;
+
+/// About what any decoder takes for its input and its tables.
+const STREAM_BYTES: usize = 128 << 10;
+/// What Zstandard may look back on, at all levels but the three highest.
+const ZSTD_WINDOW: usize = 8 << 20;
 
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub enum Codec {
     None,
     Lzw,
     Deflate,
     PackBits,
     Zstd,
+    Jpeg(Jpeg),
 }
 
 impl Codec {
-    pub fn decode(self, part: Part<'_>) -> io::Result<Stream<'_>> {
+    /// About the memory that a stream takes while a chunk of this decoded size is partly read.
+    pub fn stream_bytes(&self, chunk_bytes: usize) -> usize {
+        STREAM_BYTES.saturating_add(match self {
+            Self::Zstd => chunk_bytes.min(ZSTD_WINDOW),
+            Self::Jpeg(_) => chunk_bytes,
+            _ => 0,
+        })
+    }
+
+    pub fn decode<'a>(&self, part: Part<'a>) -> io::Result<Stream<'a>> {
         let buffered = |part| BufReader::with_capacity(32 << 10, part);
         Ok(match self {
             Self::None => Box::new(part),
@@ -36,6 +52,7 @@ impl Codec {
                 ruzstd::decoding::StreamingDecoder::new(buffered(part))
                     .map_err(io::Error::other)?,
             ),
+            Self::Jpeg(jpeg) => Box::new(io::Cursor::new(jpeg.decode(part)?)),
         })
     }
 }

@@ -6,6 +6,11 @@ use tiff::encoder::{DirectoryEncoder, TiffKind};
 use tiff::tags::{ByteOrder, Tag, Type, ValueBuffer};
 
 const RATIONAL_POLYNOMIALS: Tag = Tag::Unknown(50844);
+const PROJECTION_KEY: u16 = 3072;
+const USER_DEFINED: u16 = 32767;
+
+/// A map coordinate at the first pixel, and its steps to the next column and the next row.
+type Axis = [f64; 3];
 
 /// The tags that say where a raster lies. They are copied as they are, so any projection is kept.
 const TAGS: [Tag; 7] = [
@@ -43,32 +48,51 @@ impl Georeference {
         self.tags.iter().try_for_each(|(tag, value)| directory.write_tag_buf(*tag, value))
     }
 
-    /// Whether two rasters' grids start within half a pixel and have one pixel size, as far as both say.
+    /// Whether two rasters have one projection and one pixel size, and start within half a pixel,
+    /// as far as both say.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        let (Some(this), Some(other)) = (self.grid(), other.grid()) else { return true };
-        this.into_iter().zip(other).all(|([start, step], [other_start, other_step])| {
-            (start - other_start).abs() <= 0.51 * step.abs()
-                && (step - other_step).abs() <= 1e-5 * step.abs()
+        let same_axis = |([start, steps @ ..], [other_start, other_steps @ ..]): (Axis, Axis)| {
+            let pixel = steps[0].hypot(steps[1]);
+            let alike = |(step, other): (f64, f64)| (step - other).abs() <= 1e-5 * pixel;
+            (start - other_start).abs() <= 0.51 * pixel
+                && steps.into_iter().zip(other_steps).all(alike)
+        };
+        // Tiles in different UTM zones often have the same coordinates.
+        self.projection().zip(other.projection()).is_none_or(|(this, other)| this == other)
+            && self
+                .axes()
+                .into_iter()
+                .flatten()
+                .zip(other.axes().into_iter().flatten())
+                .all(same_axis)
+    }
+
+    /// The EPSG code of the projection, if it has one.
+    fn projection(&self) -> Option<u16> {
+        let keys = self.numbers(Tag::GeoKeyDirectoryTag, Type::SHORT, u16::from_ne_bytes);
+        keys.as_chunks().0.iter().skip(1).find_map(|key| match *key {
+            [PROJECTION_KEY, 0, 1, code @ 1..USER_DEFINED] => Some(code),
+            _ => None,
         })
     }
 
-    /// For x and for y, the coordinate of pixel 0 and the step to the next.
-    fn grid(&self) -> Option<[[f64; 2]; 2]> {
-        let (scale, tie) =
-            (self.numbers(Tag::ModelPixelScaleTag)?, self.numbers(Tag::ModelTiepointTag)?);
-        let (&[across, down, ..], &[column, row, _, x, y, ..]) = (&scale[..], &tie[..]) else {
-            return None;
-        };
-        Some([[x - column * across, across], [y + row * down, down]])
+    fn axes(&self) -> Option<[Axis; 2]> {
+        let [matrix, scale, ties] =
+            [Tag::ModelTransformationTag, Tag::ModelPixelScaleTag, Tag::ModelTiepointTag]
+                .map(|tag| self.numbers(tag, Type::DOUBLE, f64::from_ne_bytes));
+        match (&scale[..], &ties[..], &matrix[..]) {
+            (&[across, down, ..], &[column, row, _, x, y, ..], _) => {
+                Some([[x - column * across, across, 0.0], [y + row * down, 0.0, -down]])
+            }
+            (_, _, &[x_across, x_down, _, x, y_across, y_down, _, y, ..]) => {
+                Some([[x, x_across, x_down], [y, y_across, y_down]])
+            }
+            _ => None,
+        }
     }
 
-    fn numbers(&self, wanted: Tag) -> Option<Vec<f64>> {
-        let (_, value) = self
-            .tags
-            .iter()
-            .find(|(tag, value)| *tag == wanted && value.data_type() == Type::DOUBLE)?;
-        Some(
-            value.as_bytes().as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)).collect(),
-        )
+    fn numbers<T, const N: usize>(&self, tag: Tag, kind: Type, read: fn([u8; N]) -> T) -> Vec<T> {
+        let values = self.tags.iter().filter(|found| (found.0, found.1.data_type()) == (tag, kind));
+        values.flat_map(|(_, value)| value.as_bytes().as_chunks().0).copied().map(read).collect()
     }
 }

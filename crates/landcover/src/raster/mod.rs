@@ -3,6 +3,7 @@
 mod codec;
 mod georeference;
 mod geotiff;
+mod jpeg;
 mod picture;
 mod reader;
 mod sample;
@@ -14,7 +15,7 @@ use std::path::Path;
 
 pub(crate) use georeference::Georeference;
 pub(crate) use reader::Reader;
-use source::Source;
+use source::{Band, Source};
 
 use crate::{Error, RasterError};
 
@@ -37,10 +38,12 @@ impl Scene {
     pub fn open(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
         let mut scene = Self { sources: Vec::new() };
         for path in paths {
-            let path = path.as_ref();
-            let add = |source| scene.add(source);
-            let added = open(path).and_then(|sources| sources.into_iter().try_for_each(add));
-            added.map_err(|cause| Error::Raster { path: path.into(), cause })?;
+            scene.add_file(path.as_ref(), open)?;
+            // GDAL's usual place for a mask.
+            let mask = path.as_ref().with_added_extension("msk");
+            if mask.is_file() {
+                scene.add_file(&mask, open_mask)?;
+            }
         }
         if scene.sources.is_empty() { Err(Error::NoRasters) } else { Ok(scene) }
     }
@@ -112,7 +115,18 @@ impl Scene {
 
     /// About the most memory that one [`Reader`] takes.
     pub(crate) fn reader_bytes(&self) -> usize {
-        4 * self.width() * self.bands() + self.sources.iter().map(reader::held_bytes).sum::<usize>()
+        let row = size_of::<f32>() * self.width() * self.bands();
+        self.sources.iter().map(reader::held_bytes).fold(row, usize::saturating_add)
+    }
+
+    fn add_file(
+        &mut self,
+        path: &Path,
+        open: fn(&Path) -> Result<Vec<Source>, RasterError>,
+    ) -> Result<(), Error> {
+        let add = |source| self.add(source);
+        let added = open(path).and_then(|sources| sources.into_iter().try_for_each(add));
+        added.map_err(|cause| Error::Raster { path: path.into(), cause })
     }
 
     fn add(&mut self, source: Source) -> Result<(), RasterError> {
@@ -148,10 +162,17 @@ fn limit(within: bool, limit: &'static str) -> Result<(), RasterError> {
 fn open(path: &Path) -> Result<Vec<Source>, RasterError> {
     let mut file = File::open(path)?;
     let mut start = Vec::new();
-    (&mut file).take(2).read_to_end(&mut start)?;
-    file.rewind()?;
-    match &start[..] {
-        b"II" | b"MM" => geotiff::open(path, file),
-        _ => Ok(vec![picture::open(path, file)?]),
+    (&mut file).take(32).read_to_end(&mut start)?;
+    if let Some(b"II" | b"MM") = start.first_chunk() {
+        file.rewind()?;
+        geotiff::open(path, file)
+    } else {
+        Ok(vec![picture::open(path, start, file)?])
     }
+}
+
+fn open_mask(path: &Path) -> Result<Vec<Source>, RasterError> {
+    let mut sources = open(path)?;
+    sources.iter_mut().for_each(|source| source.bands.fill(Band::MASK));
+    Ok(sources)
 }

@@ -15,20 +15,22 @@ use crate::RasterError;
 const MAX_BYTES: u64 = 512 << 20;
 const LIMIT: &str = "512 MiB for a picture that is not a TIFF";
 
-pub fn open(path: &Path, mut file: File) -> Result<Source, RasterError> {
-    let mut bytes = Vec::new();
-    (&mut file).take(32).read_to_end(&mut bytes)?;
+/// `bytes` is what has been read of the file so far.
+pub fn open(path: &Path, mut bytes: Vec<u8>, file: File) -> Result<Source, RasterError> {
     let format = image::guess_format(&bytes).map_err(|_| RasterError::NotARaster)?;
     limit(file.metadata()?.len() <= MAX_BYTES, LIMIT)?;
+    // Growing by doubling would ask for twice the file.
+    bytes.reserve_exact(file.metadata()?.len() as usize);
     file.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    let mut decoder = ImageReader::with_format(Cursor::new(&bytes), format).into_decoder()?;
+    limit(decoder.total_bytes() <= MAX_BYTES, LIMIT)?;
     // The decoder would fill in the missing part without a word.
-    if format == ImageFormat::Jpeg && !jpeg_ends(&bytes) {
+    if format == ImageFormat::Jpeg && !jpeg_is_whole(&bytes, decoder.dimensions()) {
         return Err(RasterError::Damaged("it is cut short".into()));
     }
-    let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?;
-    limit(decoder.total_bytes() <= MAX_BYTES, LIMIT)?;
     let orientation = decoder.orientation()?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
+    drop(bytes);
     picture.apply_orientation(orientation);
 
     let (width, height, colour) =
@@ -56,7 +58,9 @@ pub fn open(path: &Path, mut file: File) -> Result<Source, RasterError> {
             sample,
             predictor: Predictor::None,
             big_endian: cfg!(target_endian = "big"),
+            is_ycbcr: false,
         },
+        palette: None,
         planes: 1,
         chunk_width: width,
         chunk_height: height,
@@ -65,11 +69,13 @@ pub fn open(path: &Path, mut file: File) -> Result<Source, RasterError> {
     })
 }
 
-/// Whether the end marker follows the headers, which may hold a thumbnail with one of its own.
-fn jpeg_ends(bytes: &[u8]) -> bool {
+/// Whether the headers, which may hold a whole thumbnail, are followed by an end marker and by a
+/// bit or more for each block of 8 x 8 pixels.
+fn jpeg_is_whole(bytes: &[u8], (width, height): (u32, u32)) -> bool {
     let mut rest = &bytes[2..];
     while let &[0xFF, 0xC0..=0xD9 | 0xDB..=0xFE, high, low, ..] = rest {
         rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
     }
-    rest.windows(2).any(|pair| pair == [0xFF, 0xD9])
+    let blocks = u64::from(width / 8) * u64::from(height / 8);
+    8 * rest.len() as u64 >= blocks && rest.windows(2).any(|pair| pair == [0xFF, 0xD9])
 }

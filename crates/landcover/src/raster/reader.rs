@@ -8,8 +8,6 @@ use crate::{Error, RasterError};
 
 /// Bytes of a chunk that are decoded at a time, unless one row has more.
 const BATCH_BYTES: usize = 256 << 10;
-/// About what a decoder takes while its chunk is partly read.
-const STREAM_BYTES: usize = 128 << 10;
 
 /// Reads a scene's rows, fastest from top to bottom. Each thread has its own.
 pub struct Reader<'a> {
@@ -88,6 +86,14 @@ fn blank_no_data(bands: &[Band], values: &mut [f32]) {
     }
 }
 
+/// Turns the places in a palette that fill the first third of `values` into their colours.
+fn look_up(palette: &[[f32; 3]], values: &mut [f32]) {
+    for pixel in (0..values.len() / 3).rev() {
+        let colour = palette.get(values[pixel] as usize).filter(|_| !values[pixel].is_nan());
+        values[3 * pixel..][..3].copy_from_slice(colour.unwrap_or(&[f32::NAN; 3]));
+    }
+}
+
 fn damaged(source: &Source, y: usize, cause: &io::Error) -> Error {
     let cause = match cause.kind() {
         io::ErrorKind::UnexpectedEof => format!("the data of row {y} is cut short"),
@@ -103,8 +109,9 @@ fn batch_rows(source: &Source) -> usize {
 /// About the most memory that a reader's cursors in `source` hold.
 pub fn held_bytes(source: &Source) -> usize {
     let rows = batch_rows(source);
-    let stream = if rows < source.chunk_height { STREAM_BYTES } else { 0 };
-    let cursor = size_of::<Cursor>() + rows * source.chunk_row_bytes() + stream;
+    let chunk = source.chunk_row_bytes().saturating_mul(source.chunk_height);
+    let stream = if rows < source.chunk_height { source.codec.stream_bytes(chunk) } else { 0 };
+    let cursor = stream.saturating_add(size_of::<Cursor>() + rows * source.chunk_row_bytes());
     cursor.saturating_mul(source.planes * source.chunks_across())
 }
 
@@ -130,10 +137,12 @@ impl<'a> Cursor<'a> {
         values: &mut [f32],
     ) -> io::Result<()> {
         let bands = &source.bands[plane..][..source.chunk_bands()];
+        let count = values.len() / bands.len() * source.stored_bands();
+        let stored = &mut values[..count];
         if source.chunks[chunk].is_empty() {
             // GDAL leaves out a chunk that is all no-data, or all 0 in a file that has none.
             let left_out = bands.iter().any(|band| band.no_data[0].is_some() && !band.is_mask);
-            values.fill(if left_out { f32::NAN } else { 0.0 });
+            stored.fill(if left_out { f32::NAN } else { 0.0 });
         } else {
             let (row, row_bytes) = (y % source.chunk_height, source.chunk_row_bytes());
             if chunk != self.chunk || !self.rows.contains(&row) {
@@ -143,9 +152,12 @@ impl<'a> Cursor<'a> {
             source
                 .encoding
                 .sample
-                .convert(&self.bytes[(row - self.rows.start) * row_bytes..], values);
+                .convert(&self.bytes[(row - self.rows.start) * row_bytes..], stored);
         }
-        blank_no_data(bands, values);
+        blank_no_data(bands, stored);
+        if let Some(palette) = &source.palette {
+            look_up(palette, values);
+        }
         Ok(())
     }
 
@@ -173,7 +185,7 @@ impl<'a> Cursor<'a> {
         self.bytes.resize(rows.len() * row_bytes, 0);
         stream.read_exact(&mut self.bytes)?;
         for row in self.bytes.chunks_exact_mut(row_bytes) {
-            source.encoding.restore(row, source.chunk_bands());
+            source.encoding.restore(row, source.stored_bands());
         }
         self.stream = (rows.end < height).then_some(stream);
         (self.chunk, self.rows) = (chunk, rows);

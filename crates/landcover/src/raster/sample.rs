@@ -1,17 +1,23 @@
 //! From the decoded bytes of a row to its values.
 
+use half::f16;
+
 /// Values this large are fill, such as the -3.4e38 that files declare with too few digits.
 const FILL: f32 = 1e30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sample {
-    Bit,
+    /// An unsigned integer of under 16 bits, in a row of bits that starts with the highest.
+    Packed(u8),
     U8,
     I8,
     U16,
     I16,
     U32,
     I32,
+    U64,
+    I64,
+    F16,
     F32,
     F64,
 }
@@ -19,11 +25,11 @@ pub enum Sample {
 impl Sample {
     pub fn bits(self) -> usize {
         match self {
-            Self::Bit => 1,
+            Self::Packed(bits) => bits.into(),
             Self::U8 | Self::I8 => 8,
-            Self::U16 | Self::I16 => 16,
+            Self::U16 | Self::I16 | Self::F16 => 16,
             Self::U32 | Self::I32 | Self::F32 => 32,
-            Self::F64 => 64,
+            Self::U64 | Self::I64 | Self::F64 => 64,
         }
     }
 
@@ -41,9 +47,15 @@ impl Sample {
         }
         let unless_fill = |value: f32| if value.abs() < FILL { value } else { f32::NAN };
         match self {
-            Self::Bit => {
-                for (place, value) in values.iter_mut().enumerate() {
-                    *value = f32::from(bytes[place / 8] >> (7 - place % 8) & 1);
+            Self::Packed(bits) => {
+                let (mut bytes, mut held, mut count) = (bytes.iter(), 0u32, 0);
+                for value in values {
+                    while count < bits {
+                        held = held << 8 | bytes.next().map_or(0, |&byte| byte.into());
+                        count += 8;
+                    }
+                    count -= bits;
+                    *value = (held >> count & ((1 << bits) - 1)) as f32;
                 }
             }
             Self::U8 => each(bytes, values, |bytes| u8::from_le_bytes(bytes).into()),
@@ -52,6 +64,9 @@ impl Sample {
             Self::I16 => each(bytes, values, |bytes| i16::from_le_bytes(bytes).into()),
             Self::U32 => each(bytes, values, |bytes| u32::from_le_bytes(bytes) as f32),
             Self::I32 => each(bytes, values, |bytes| i32::from_le_bytes(bytes) as f32),
+            Self::U64 => each(bytes, values, |bytes| u64::from_le_bytes(bytes) as f32),
+            Self::I64 => each(bytes, values, |bytes| i64::from_le_bytes(bytes) as f32),
+            Self::F16 => each(bytes, values, |bytes| unless_fill(f16::from_le_bytes(bytes).into())),
             Self::F32 => each(bytes, values, |bytes| unless_fill(f32::from_le_bytes(bytes))),
             Self::F64 => each(bytes, values, |bytes| unless_fill(f64::from_le_bytes(bytes) as f32)),
         }
@@ -73,6 +88,8 @@ pub struct Encoding {
     pub sample: Sample,
     pub predictor: Predictor,
     pub big_endian: bool,
+    /// Whether a pixel is three bytes of YCbCr that stand for red, green and blue.
+    pub is_ycbcr: bool,
 }
 
 impl Encoding {
@@ -98,7 +115,17 @@ impl Encoding {
                 _ => accumulate::<8>(row, bands),
             }
         }
+        if self.is_ycbcr {
+            row.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = rgb(*pixel));
+        }
     }
+}
+
+/// Full-range BT.601, which is TIFF's default.
+fn rgb([luma, blue, red]: [u8; 3]) -> [u8; 3] {
+    let (blue, red) = (f32::from(blue) - 128.0, f32::from(red) - 128.0);
+    [1.402 * red, -0.344_136 * blue - 0.714_136 * red, 1.772 * blue]
+        .map(|difference| (f32::from(luma) + difference + 0.5) as u8)
 }
 
 /// Turns differences between the `N`-byte integers of neighbouring pixels into the integers.

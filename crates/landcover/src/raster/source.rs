@@ -17,6 +17,8 @@ pub struct Source {
     pub store: Store,
     pub codec: Codec,
     pub encoding: Encoding,
+    /// The colours that the stored values stand for, if they do. The bands are then red, green and blue.
+    pub palette: Option<Vec<[f32; 3]>>,
     /// 1 if the bands are interleaved, or else the number of bands.
     pub planes: usize,
     pub chunk_width: usize,
@@ -50,9 +52,14 @@ impl Source {
         self.bands.len() / self.planes
     }
 
+    /// The values that a chunk stores for each pixel.
+    pub fn stored_bands(&self) -> usize {
+        if self.palette.is_some() { 1 } else { self.chunk_bands() }
+    }
+
     /// The decoded bytes of one row of a chunk.
     pub fn chunk_row_bytes(&self) -> usize {
-        (self.chunk_width * self.chunk_bands() * self.encoding.sample.bits()).div_ceil(8)
+        (self.chunk_width * self.stored_bands() * self.encoding.sample.bits()).div_ceil(8)
     }
 }
 

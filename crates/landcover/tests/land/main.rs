@@ -1,9 +1,10 @@
 //! The crate through its public interface.
 
 mod amazon;
-mod damage;
 mod gdal;
+mod layouts;
 mod maps;
+mod mutations;
 mod rasters;
 
 use std::fs::File;
@@ -74,12 +75,28 @@ impl Folder {
     }
 
     fn scene(&self) -> Scene {
-        Scene::open(&[self.path("scene.tif")]).unwrap()
+        open(&self.path("scene.tif"))
     }
 
     fn model(&self, names: [&str; 3]) -> Model {
         Model::train(&self.scene(), &labels(names), &quick()).unwrap()
     }
+}
+
+fn open(path: &Path) -> Scene {
+    Scene::open(&[path]).unwrap()
+}
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+/// The rasters in a folder of fixtures.
+fn fixtures(folder: &str) -> Vec<PathBuf> {
+    let paths = fixture(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = paths.filter(|path| path.extension().unwrap() != "msk").collect();
+    paths.sort();
+    paths
 }
 
 fn quick() -> Settings {

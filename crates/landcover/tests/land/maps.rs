@@ -35,6 +35,53 @@ fn a_loaded_model_scores_the_pixels_that_have_data() {
     assert_eq!((evaluation.confusion.counts(), evaluation.no_data), (expected.view(), 1));
 }
 
+/// Every later release must open this file, so never make it anew.
+#[test]
+fn a_model_of_version_1_keeps_its_answers() {
+    let model = Model::load(fixture("land-v1.model")).unwrap();
+    let classes = model.classes().iter().map(|class| (class.value, &*class.name, class.colour));
+    assert!(classes.eq([
+        (1, "forest", [28, 112, 54]),
+        (2, "water", [49, 104, 200]),
+        (3, "农田", [240, 205, 70])
+    ]));
+    let value = |[x, y]: [usize; 2]| if y >= 10 { 3 } else { 1 + u8::from(x < 10) };
+    let expected: Vec<_> = places(19, 18).map(value).collect();
+    assert_eq!(map(&model, &open(&fixture("ground.png"))), expected);
+}
+
+#[test]
+fn a_scene_in_other_units_is_refused() {
+    let folder = Folder::new();
+    let (model, path) = (folder.model(NAMES), folder.path("other.tif"));
+    let picture = image::open(folder.path("scene.tif")).unwrap();
+    picture.to_rgb16().save(&path).unwrap();
+    assert_refused(model.map(&open(&path), |_| {}), "times larger than those");
+    picture.to_rgb32f().save(&path).unwrap();
+    assert_refused(model.map(&open(&path), |_| {}), "times smaller than those");
+    // A dark scene with a black top is in the same units.
+    let dark = |x, y: u32| pixel(x as usize, 0).map(|level| level / 20 * u8::from(y > 40)).into();
+    image::RgbImage::from_fn(70, 45, dark).save(&path).unwrap();
+    assert_eq!(map(&model, &open(&path)).len(), 70 * 45);
+}
+
+#[test]
+fn the_thinnest_pictures_are_mapped() {
+    let folder = Folder::new();
+    let model = folder.model(NAMES);
+    for (width, height) in [(1, 1), (1, 10_000), (10_000, 1)] {
+        let path = folder.path("thin.png");
+        image::RgbImage::from_pixel(width, height, pixel(0, 0).into()).save(&path).unwrap();
+        for name in ["map.tif", "map.png"] {
+            let cover = model.write_map(&open(&path), folder.path(name)).unwrap();
+            assert_eq!(cover.pixels, [u64::from(width * height), 0, 0]);
+        }
+        let written = open(&folder.path("map.tif"));
+        let last = written.pixels(&[[width as usize - 1, height as usize - 1]]).unwrap();
+        assert_eq!(last.row(0).to_vec(), model.classes()[0].colour.map(f32::from));
+    }
+}
+
 #[test]
 fn numbered_classes_keep_their_numbers() {
     let folder = Folder::new();

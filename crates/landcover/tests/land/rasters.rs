@@ -139,6 +139,8 @@ fn bad_labels_are_refused_by_line() {
         ("1,-410205,a\n", "line 2, column 2 (y): -410205 is outside"),
         ("1,one,a\n", "is not a number"),
         ("1,1,\n", "the cell is empty"),
+        ("1,1,a\n2,2,NA\n", "line 3, column 3 (class): \"NA\" stands for no class"),
+        ("16.39,39.91,a\n16.42,39.95,b\n17.01,39.9,a\n", "not longitudes and latitudes"),
         ("", "no pixel is labelled"),
         ("1,1,a\n2,2,A\n", "at least 2 classes"),
         ("1,1,a\n5,7,b\n", "every pixel labelled \"b\" is no-data"),
