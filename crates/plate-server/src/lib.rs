@@ -5,14 +5,20 @@
 //! page on which to drop a photo. Nothing is stored or logged.
 //!
 //! ```
-//! use std::net::TcpListener;
+//! use std::io::{self, Write};
+//! use std::net::{TcpListener, TcpStream};
 //!
 //! use plate_pipeline::Reader;
 //! use plate_server::{Limits, Server};
 //!
-//! let server = Server::new(TcpListener::bind("127.0.0.1:0")?, Limits::default())?;
-//! let stop = async {}; // Or `server.interrupted()?`, to serve until Ctrl-C.
-//! server.run(&Reader::default(), stop);
+//! let listener = TcpListener::bind("127.0.0.1:0")?;
+//! let mut client = TcpStream::connect(listener.local_addr()?)?;
+//! let server = Server::new(listener, Limits::default())?;
+//! let stop = server.interrupted()?; // Or any other future.
+//! std::thread::spawn(move || server.run(&Reader::default(), stop));
+//!
+//! client.write_all(b"GET /health HTTP/1.0\r\n\r\n")?;
+//! assert!(io::read_to_string(client)?.contains(r#""status":"ok""#));
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
@@ -35,7 +41,7 @@ use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-/// Connections allowed beyond the queue's, for clients that are idle or being refused. More wait their turn.
+/// Connections allowed beyond the queue's, for clients that are idle, sending or being refused. More wait their turn.
 const SPARE_CONNECTIONS: usize = 768;
 /// The most that a connection buffers, and so the longest head of a request.
 const CONNECTION_BUFFER: usize = 128 << 10;
@@ -45,7 +51,9 @@ const CONNECTION_BUFFER: usize = 128 << 10;
 pub struct Limits {
     /// The largest body, in bytes. Beyond it the answer is 413.
     pub body: usize,
-    /// The most pictures that may be arriving, waiting or being read. Beyond it the answer is 503.
+    /// The most bytes that all bodies may take at once, though never less than `body`. Beyond it the answer is 503.
+    pub memory: usize,
+    /// The most pictures that may be waiting or being read. Beyond it the answer is 503.
     pub queue: u16,
     /// The longest that a request may take, after which the answer is 503, and that a connection may idle.
     pub time: Duration,
@@ -56,7 +64,7 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         let jobs = thread::available_parallelism().map_or(1, usize::from);
-        Self { body: 32 << 20, queue: 128, time: Duration::from_secs(30), jobs }
+        Self { body: 32 << 20, memory: 256 << 20, queue: 128, time: Duration::from_secs(30), jobs }
     }
 }
 
@@ -73,6 +81,8 @@ impl Server {
     pub fn new(listener: std::net::TcpListener, limits: Limits) -> io::Result<Self> {
         // One thread moves bytes for many that read plates.
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+        // hyper adds the time to the clock, which `Duration::MAX` would overflow.
+        let limits = Limits { time: limits.time.min(Duration::from_secs(1 << 30)), ..limits };
         listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
         Ok(Self { listener, limits, runtime })

@@ -33,12 +33,15 @@ pub struct Failure(pub StatusCode, pub String);
 struct Desk {
     jobs: Sender<Job>,
     queue: Arc<Semaphore>,
+    memory: Arc<Semaphore>,
     limits: Limits,
 }
 
 pub fn router(jobs: Sender<Job>, limits: Limits) -> Router {
     let health = json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}).to_string();
     let advise = |status| async move { Failure(status, "POST a picture to /v1/read".into()) };
+    let [queue, memory] = [limits.queue.into(), limits.memory.max(limits.body)]
+        .map(|permits| Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS))));
     Router::new()
         .route("/", get(([(CONTENT_SECURITY_POLICY, PAGE_POLICY)], Html(PAGE))))
         .route("/health", get(async move || json_response(StatusCode::OK, health)))
@@ -46,7 +49,7 @@ pub fn router(jobs: Sender<Job>, limits: Limits) -> Router {
         .route("/v1/read", post(read).layer(DefaultBodyLimit::disable()))
         .method_not_allowed_fallback(move || advise(StatusCode::METHOD_NOT_ALLOWED))
         .fallback(move || advise(StatusCode::NOT_FOUND))
-        .with_state(Desk { jobs, queue: Arc::new(Semaphore::new(limits.queue.into())), limits })
+        .with_state(Desk { jobs, queue, memory, limits })
 }
 
 async fn read(State(desk): State<Desk>, request: Request) -> Result<Response, Failure> {
@@ -75,9 +78,10 @@ async fn read(State(desk): State<Desk>, request: Request) -> Result<Response, Fa
 
 impl Desk {
     async fn record(&self, head: Parts, body: &mut Body) -> Result<Record, Failure> {
+        // Only a whole picture takes a place, or slow clients would shut the others out.
+        let upload = Upload::receive(head, body, self.limits.body, &self.memory).await?;
         let place = Arc::clone(&self.queue).try_acquire_owned();
-        let place = place.map_err(|_| busy("the queue is full".into()))?;
-        let upload = Upload::receive(head, body, self.limits.body).await?;
+        let place = place.map_err(|_| busy("the queue is full"))?;
         let (answer, record) = oneshot::channel();
         let _ = self.jobs.send(Job { upload, place, answer });
         let failure = |_| Failure(StatusCode::INTERNAL_SERVER_ERROR, "the reader failed".into());
@@ -85,8 +89,8 @@ impl Desk {
     }
 }
 
-fn busy(message: String) -> Failure {
-    Failure(StatusCode::SERVICE_UNAVAILABLE, message)
+pub fn busy(message: impl Into<String>) -> Failure {
+    Failure(StatusCode::SERVICE_UNAVAILABLE, message.into())
 }
 
 impl IntoResponse for Failure {

@@ -29,9 +29,9 @@ pub fn start<'scope>(
             let jobs = std::iter::from_fn(|| jobs.lock().ok()?.recv().ok());
             for Job { upload, place, answer } in jobs.filter(|job| !job.answer.is_closed()) {
                 // A panic costs one request, and not a thread.
-                let read = move || Record::of_bytes(reader, upload.name, &upload.bytes);
+                let read = || Record::of_bytes(reader, &upload.name, &upload.bytes);
                 let record = catch_unwind(AssertUnwindSafe(read));
-                drop(place);
+                drop((upload, place));
                 let _ = record.map(|record| answer.send(record));
             }
         });

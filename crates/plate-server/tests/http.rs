@@ -1,6 +1,6 @@
 //! A real server on loopback, with stand-in readers.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Barrier;
 use std::thread;
@@ -64,13 +64,14 @@ fn expect(stream: TcpStream, status: u16, text: &str) {
 }
 
 /// A form with a note, and then the picture under each of these names.
-fn form(names: &[&str]) -> Vec<u8> {
-    let part = |field: &str, content: &[u8]| {
-        let head = format!("--cut\r\nContent-Disposition: form-data; name={field}\r\n\r\n");
-        [head.as_bytes(), content, b"\r\n"].concat()
+fn form(names: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    let part = |field: &[u8], content: &[u8]| {
+        let start = b"--cut\r\nContent-Disposition: form-data; name=";
+        [start, field, b"\r\n\r\n", content, b"\r\n"].concat()
     };
-    let files = names.iter().flat_map(|name| part(&format!("any; filename=\"{name}\""), PICTURE));
-    part("note", b"gate 2").into_iter().chain(files).chain(*b"--cut--\r\n").collect()
+    let file = |name: &[u8]| part(&[b"any; filename=\"", name, b"\""].concat(), PICTURE);
+    let files = names.iter().flat_map(|name| file(name.as_ref()));
+    part(b"note", b"gate 2").into_iter().chain(files).chain(*b"--cut--\r\n").collect()
 }
 
 #[test]
@@ -78,10 +79,14 @@ fn each_request_gets_its_answer() {
     let client = |at, _stop| {
         expect(post(at, "", PICTURE), 200, r#"{"file":"-","width":1,"height":1,"#);
         expect(post(at, FORM, &form(&["车.gif"])), 200, r#"{"file":"车.gif","width":1,"#);
+        expect(post(at, FORM, &form(&[b"\xB3\xB5.gif"])), 200, r#"{"file":"\\xB3\\xB5.gif","#);
         expect(post(at, FORM, &form(&["a", "b"])), 400, "several files");
-        expect(post(at, FORM, &form(&[])), 400, "no field with a file name");
+        expect(post(at, FORM, &form(&[""; 0])), 400, "no field with a file name");
         expect(post(at, FORM, &form(&["a"])[..150]), 400, r#"{"error":"#);
         expect(post(at, "", b""), 400, "the file is empty");
+        let chunks =
+            [b"6\r\n", &PICTURE[..6], b"\r\n1d\r\n", &PICTURE[6..], b"\r\n0\r\n\r\n"].concat();
+        expect(send(at, "POST /v1/read", "Transfer-Encoding: chunked\r\n", &chunks), 200, "plates");
         expect(post(at, "", b"<html>"), 415, r#"{"file":"-","error":"not a picture"#);
         let vast = [&PICTURE[..6], &[255; 4], &PICTURE[10..]].concat();
         expect(post(at, "", &vast), 413, "megapixels");
@@ -90,7 +95,7 @@ fn each_request_gets_its_answer() {
         expect(send(at, "GET /v1/read", "", b""), 405, "POST a picture");
         expect(send(at, "GET /other", "", b""), 404, "POST a picture");
     };
-    serve(Limits::default(), || {}, client);
+    serve(Limits { time: Duration::MAX, ..Limits::default() }, || {}, client);
 }
 
 #[test]
@@ -127,6 +132,37 @@ fn a_full_queue_refuses_and_a_shutdown_finishes_what_has_begun() {
 }
 
 #[test]
+fn all_bodies_share_one_allowance_of_memory() {
+    let turn = Barrier::new(2);
+    let hold = || [(); 2].iter().for_each(|()| _ = turn.wait());
+    serve(Limits { body: 1000, memory: 1500, ..Limits::default() }, hold, |at, _stop| {
+        let held = post(at, "", &[PICTURE, &[0; 900]].concat());
+        turn.wait();
+        let refused = answer(post(at, "", &[0; 900]));
+        turn.wait();
+        assert!(refused.starts_with("HTTP/1.1 503") && refused.contains("memory"), "{refused}");
+        expect(held, 200, "plates");
+        expect(post(at, "", &[0; 900]), 415, "not a picture");
+    });
+}
+
+#[test]
+fn slow_clients_do_not_shut_others_out() {
+    let client = |at, _stop| {
+        let slow = [(); 3].map(|()| {
+            let head = "Content-Length: 1000\r\nExpect: 100-continue\r\n";
+            let mut stream = send(at, "POST /v1/read", head, b"");
+            stream.read_exact(&mut [0; "HTTP/1.1 100".len()]).unwrap();
+            stream.write_all(b"GIF").unwrap();
+            stream
+        });
+        expect(post(at, "", PICTURE), 200, "plates");
+        drop(slow);
+    };
+    serve(Limits { queue: 1, body: 1000, memory: 1000, ..Limits::default() }, || {}, client);
+}
+
+#[test]
 fn stalled_clients_are_let_go() {
     let client = |at, _stop| {
         expect(send(at, "POST /v1/read", "Content-Length: 9\r\n", b"GIF"), 503, "took over");
@@ -148,17 +184,20 @@ fn a_panic_costs_one_request() {
 }
 
 #[test]
-fn mutated_forms_get_a_plain_answer() {
-    let count = std::env::var("MUTATIONS").map_or(300, |count| count.parse().unwrap());
+fn mutations_of_a_form_get_a_plain_answer() {
     let client = |at, _stop| {
-        for round in 0..count {
-            let mut body = form(&["a.gif"]);
-            let (place, other) = (round % body.len(), round * 7919 % (body.len() - 1));
-            body[place] = body[other];
-            body.remove(other);
-            let answer = answer(post(at, FORM, &body));
-            assert!(["200", "400", "413", "415"].contains(&&answer[9..12]), "{round}: {answer}");
-        }
+        // One connection, since a connection for each would use up the ports.
+        let mut stream = BufReader::new(TcpStream::connect(at).unwrap());
+        mutants::check(&[form(&["a.gif"]), form(&[b"\xB3\xB5"])], 1000, |body| {
+            let head =
+                format!("POST /v1/read HTTP/1.1\r\n{FORM}Content-Length: {}\r\n\r\n", body.len());
+            stream.get_mut().write_all(&[head.as_bytes(), body].concat()).unwrap();
+            let mut lines = (&mut stream).lines().map(Result::unwrap);
+            let status = lines.next().unwrap();
+            assert!(["200", "400", "413", "415"].contains(&&status[9..12]), "{status}");
+            let json = lines.skip_while(|line| !line.is_empty()).nth(1).unwrap();
+            serde_json::from_str::<serde_json::Value>(&json).unwrap()["plates"].is_array()
+        });
     };
     serve(Limits::default(), || {}, client);
 }
