@@ -29,7 +29,10 @@ pub struct Args {
     /// The largest request, in MiB; beyond it the answer is 413
     #[arg(long, value_name = "MIB", default_value_t = (Limits::default().body >> 20) as u16, value_parser = value_parser!(u16).range(1..=400))]
     max_body: u16,
-    /// The most pictures in hand at once; beyond it the answer is 503
+    /// The most that all requests' bodies may take at once, in MiB; beyond it the answer is 503
+    #[arg(long, value_name = "MIB", default_value_t = (Limits::default().memory >> 20) as u16)]
+    memory: u16,
+    /// The most pictures waiting or being read; beyond it the answer is 503
     #[arg(long, value_name = "N", default_value_t = Limits::default().queue, value_parser = value_parser!(u16).range(1..))]
     queue: u16,
     /// The longest that a request may take; beyond it the answer is 503
@@ -41,6 +44,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let reader = args.reader.reader()?;
     let limits = Limits {
         body: usize::from(args.max_body) << 20,
+        memory: usize::from(args.memory).saturating_mul(1 << 20),
         queue: args.queue,
         time: Duration::from_secs_f64(args.timeout),
         jobs: args.reader.jobs(),

@@ -1,22 +1,19 @@
 //! The ffmpeg process that decodes a video. Frames come on its standard output, and their times
-//! on its standard error, among its complaints.
+//! on its standard error.
 
-use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use plate_pipeline::Frame;
 
+use super::log::{self, Stamp};
 use super::source::Source;
 use super::y4m::{Planes, Y4m};
-
-/// The key of the line that follows each frame's time.
-const MARK: &str = "plate.frame";
-/// How many of ffmpeg's last complaints are kept.
-const COMPLAINTS: usize = 3;
 
 /// A frame, and its time in seconds.
 pub type Timed = (f64, Planes);
@@ -24,26 +21,16 @@ pub type Timed = (f64, Planes);
 pub struct Ffmpeg {
     child: Running,
     frames: Y4m<ChildStdout>,
-    times: Receiver<Option<f64>>,
-    time: Option<f64>,
+    stamps: Receiver<Stamp>,
+    last: Option<Stamp>,
     complaints: JoinHandle<Vec<String>>,
 }
 
-/// A process that does not outlive us.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
 impl Ffmpeg {
-    /// Starts to decode `source`, to give at most `rate` frames for each second of it.
-    pub fn start(source: &Source, rate: f64) -> Result<Self> {
+    /// Starts to decode `source`, to give at most `rate` frames for each second of it until `stop` is set.
+    pub fn start(source: &Source, rate: f64, stop: Arc<AtomicBool>) -> Result<Self> {
         let mut child = Command::new("ffmpeg")
-            .args(["-nostdin", "-loglevel", "repeat+error"])
+            .args(["-nostdin", "-nostats", "-hide_banner", "-loglevel", "repeat+level+info"])
             .args(["-max_pixels", &Frame::MAX_PIXELS.to_string()])
             .args(source.arguments())
             .args(["-an", "-sn", "-dn", "-vf", &filters(rate), "-fps_mode", "passthrough"])
@@ -60,29 +47,65 @@ impl Ffmpeg {
         // With the usual 64 KiB, the two processes would wake each other fifty times a frame.
         #[cfg(target_os = "linux")]
         let _ = rustix::pipe::fcntl_setpipe_size(&frames, 1 << 20);
-        let (send_time, times) = mpsc::channel();
-        let complaints = thread::spawn(move || sort_log(log, &send_time));
-        Ok(Self { child: Running(child), frames: Y4m::new(frames), times, time: None, complaints })
+        let (send_stamp, stamps) = mpsc::channel();
+        let complaints = thread::spawn(move || log::sort(log, &send_stamp));
+        let child = Running::until(stop, child);
+        Ok(Self { child, frames: Y4m::new(frames), stamps, last: None, complaints })
     }
 
     pub fn read(&mut self) -> Result<Option<Timed>> {
         let Some(planes) = self.frames.read()? else { return Ok(None) };
-        let time = self.times.recv_timeout(Duration::from_secs(30));
-        let time = time.map_err(|_| anyhow!("ffmpeg gave a frame without its time"))?;
-        Ok(Some((*self.time.insert(time.or(self.time).unwrap_or(0.0)), planes)))
+        let stamp = self.stamps.recv_timeout(Duration::from_secs(30));
+        let stamp = stamp.map_err(|_| anyhow!("ffmpeg gave a frame without its time"))?;
+        Ok(Some((self.last.insert(stamp).time, planes)))
+    }
+
+    /// Whether frames have come of a video that says how long it is.
+    pub fn has_length(&self) -> bool {
+        self.last.is_some_and(|stamp| stamp.has_length)
     }
 
     /// After the last frame, fails unless the whole video was decoded.
-    pub fn finish(mut self, source: &Source) -> Result<()> {
-        let status = self.child.0.wait()?;
+    pub fn finish(self, source: &Source) -> Result<()> {
+        let status = lock(&self.child.0).wait()?;
         let complaints = self.complaints.join().unwrap_or_default();
         let complaints: Vec<_> = complaints.iter().map(|line| source.censor(line)).collect();
-        let fault = if self.time.is_some() { "damaged or broken off" } else { "gave no video" };
+        let fault = if self.last.is_some() { "damaged or broken off" } else { "gave no video" };
         ensure!(complaints.is_empty(), "{fault}; ffmpeg says: {}", complaints.join("; "));
         ensure!(status.success(), "{fault}; ffmpeg ended with {status}");
-        ensure!(self.time.is_some(), "{fault}");
+        ensure!(self.last.is_some(), "{fault}");
         Ok(())
     }
+}
+
+/// A process that does not outlive us.
+struct Running(Arc<Mutex<Child>>);
+
+impl Running {
+    /// Ends the process when `stop` is set, since nothing else ends a wait for a silent source.
+    fn until(stop: Arc<AtomicBool>, child: Child) -> Self {
+        let running = Self(Arc::new(Mutex::new(child)));
+        let watched = Arc::clone(&running.0);
+        thread::spawn(move || {
+            while !stop.load(Ordering::Relaxed) && Arc::strong_count(&watched) > 1 {
+                thread::sleep(Duration::from_millis(50));
+            }
+            let _ = lock(&watched).kill();
+        });
+        running
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let mut child = lock(&self.0);
+        let _ = child.kill();
+        let _ = child.wait();
+    }
+}
+
+fn lock(child: &Mutex<Child>) -> MutexGuard<'_, Child> {
+    child.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// None of these touches the pixels of ordinary video, which is 8-bit 4:2:0 with square pixels.
@@ -91,45 +114,13 @@ fn filters(rate: f64) -> String {
     [
         // Unlike `fps`, this never repeats a frame, and keeps the true times.
         &format!("select='not(eq({},{}))'", period("t"), period("prev_selected_t")),
-        "scale=iw*sar:ih",
+        // Pixels are made square by stretching, which loses no detail.
+        "scale='iw*max(1,sar)':'ih/min(1,sar)'",
         "format=yuv420p|yuvj420p",
         "settb=1/1000000",
-        &format!("metadata=add:key={MARK}:value=1"),
-        &format!(r"metadata=print:key={MARK}:direct=1:file='pipe\:2'"),
+        // Only a frame that has metadata gets its time printed.
+        "metadata=add:key=plate:value=1",
+        r"metadata=print:key=plate:direct=1:file='pipe\:2'",
     ]
     .join(",")
-}
-
-/// Sends on the time of each frame, and returns the last complaints.
-fn sort_log(log: impl Read, times: &Sender<Option<f64>>) -> Vec<String> {
-    let mut complaints = Vec::new();
-    for line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
-        let line = String::from_utf8_lossy(&line);
-        // Another thread of ffmpeg's may have begun the line.
-        let stamp = line.rsplit_once(" pts_time:").and_then(|(head, _)| head.rsplit_once(" pts:"));
-        if let Some((_, micros)) = stamp {
-            let _ = times.send(micros.trim().parse().ok().map(|micros: f64| micros / 1e6));
-        } else if !line.contains(MARK) && !line.trim().is_empty() {
-            // The part in brackets names ffmpeg's component and its address in memory.
-            let plain = line.strip_prefix('[').and_then(|line| line.split_once("] "));
-            complaints.push(plain.map_or(&*line, |(_, message)| message).trim().into());
-            complaints.drain(..complaints.len().saturating_sub(COMPLAINTS));
-        }
-    }
-    complaints
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn times_are_told_from_complaints() {
-        let log = "frame:0    pts:40000   pts_time:0.04\nplate.frame=1\n[h264 @ 0x5] no frame!\n\
-            [h264 @ 0x5] frame:1    pts:86400000001 pts_time:86400\nplate.frame=1\nbad slice\n\
-            frame:2    pts:NOPTS   pts_time:NOPTS\nplate.frame=1\n";
-        let (send, times) = mpsc::channel();
-        assert_eq!(sort_log(log.as_bytes(), &send), ["no frame!", "bad slice"]);
-        assert_eq!(times.try_iter().collect::<Vec<_>>(), [Some(0.04), Some(86400.000001), None]);
-    }
 }

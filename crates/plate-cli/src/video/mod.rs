@@ -1,6 +1,8 @@
 //! `plate video`: a file or a stream in, a record for each vehicle out.
 
+mod feed;
 mod ffmpeg;
+mod log;
 mod pace;
 mod passage;
 mod source;
@@ -11,23 +13,23 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::sync_channel;
 use std::thread;
-use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use plate_pipeline::{DEFAULT_PATIENCE, Readings, Record, Report, Tracker, Vehicle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use self::ffmpeg::{Ffmpeg, Timed};
+use self::feed::Feed;
+use self::ffmpeg::Timed;
 use self::pace::Pace;
 use self::passage::Passage;
 use self::source::Source;
 use self::y4m::Planes;
 use crate::read::drawings::Drawings;
 use crate::read::format::{Format, one_line};
-use crate::read::ordered;
+use crate::read::{inputs, ordered};
 use crate::reader::ReaderArgs;
 use crate::{FAILED, complain};
 
@@ -63,9 +65,12 @@ pub struct Args {
     /// Also print the plates that were followed but not read
     #[arg(long)]
     refused: bool,
-    /// Drop frames rather than fall behind, as is always done for a URL
+    /// Take any source for a camera: drop frames rather than fall behind, and reconnect a URL
     #[arg(long)]
     live: bool,
+    /// End when a camera's stream does, without reconnecting
+    #[arg(long)]
+    once: bool,
     /// Save each vehicle's best frame with its plate drawn on, as DIR/TEXT-MILLISECONDS.annotated.jpg
     #[arg(long, value_name = "DIR")]
     annotate: Option<PathBuf>,
@@ -80,8 +85,10 @@ struct Seen {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (source, reader) = (Source::new(&args.source)?, args.reader.reader()?);
     let mut drawings = Drawings::create(args.annotate.as_deref(), None)?;
-    let interrupted = catch_interrupts()?;
-    let ffmpeg = Ffmpeg::start(&source, args.fps)?;
+    drawings.spare(inputs::list(std::slice::from_ref(&source.name), &[]));
+    let (rate, interrupted) = (args.fps, catch_interrupts()?);
+    let feed = Feed { source: &source, rate, live: args.live, once: args.once, interrupted };
+    let ffmpeg = feed.connect()?;
 
     let mut out = io::stdout().lock();
     out.write_all(Passage::header(args.format).as_bytes())?;
@@ -96,6 +103,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         };
         read_a_plate |= !readings.plates.is_empty();
         for (drawing, planes) in drawings.plan(name.as_ref()).iter().zip(&best.planes) {
+            let planes = planes.full_range();
             failed |= drawing.save(&reader, &planes.frame(), &readings).map_err(complain).is_err();
         }
         let report = Report { readings, ..best.report };
@@ -109,16 +117,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .with_patience(args.patience)
         .with_eagerness(args.eager);
     let (queue, frames) = sync_channel(args.reader.jobs());
-    let live = args.live || source.is_url;
     let decoded = thread::scope(|scope| {
-        let decoding =
-            scope.spawn(|| decode(ffmpeg, &source, Pace::new(queue, live), &interrupted));
+        let decoding = scope.spawn(|| feed.run(ffmpeg, Pace::new(queue)));
         ordered::map(
             frames.into_iter(),
             args.reader.jobs(),
             |(time, planes): Timed| {
                 let report = Report::of_frame(&reader, &planes.frame());
-                (time, Arc::new(Seen { report, planes: args.annotate.is_some().then_some(planes) }))
+                let is_wanted = args.annotate.is_some() && report.readings != Readings::default();
+                (time, Arc::new(Seen { report, planes: is_wanted.then_some(planes) }))
             },
             |(time, seen)| {
                 let left = tracker.update(time, &seen.report.readings, &seen);
@@ -128,34 +135,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         decoding.join().map_err(|_| anyhow!("the decoding thread failed"))
     })?;
     tracker.finish().into_iter().try_for_each(print)?;
-
-    // An interrupt is how a stream is meant to end. It reaches ffmpeg too, which may complain.
-    if interrupted.load(Ordering::Relaxed) {
-        ensure!(live, "{}: interrupted before the end", one_line(&source.name));
-    } else {
-        decoded.with_context(|| one_line(&source.name))?;
-    }
+    decoded.with_context(|| one_line(&source.name))?;
     Ok(if failed { FAILED } else { u8::from(!read_a_plate) }.into())
-}
-
-/// Hands frames to the readers until the video ends, they stop or we are interrupted.
-fn decode(
-    mut ffmpeg: Ffmpeg,
-    source: &Source,
-    mut pace: Pace<Timed>,
-    interrupted: &AtomicBool,
-) -> Result<()> {
-    while let Some((time, planes)) = ffmpeg.read()? {
-        let dropped = pace.dropped;
-        if interrupted.load(Ordering::Relaxed) || !pace.offer(time, (time, planes), Instant::now())
-        {
-            return Ok(());
-        }
-        if pace.dropped > dropped && 10_u64.pow(pace.dropped.ilog10()) == pace.dropped {
-            complain(format_args!("frames dropped to keep up, so far: {}", pace.dropped));
-        }
-    }
-    ffmpeg.finish(source)
 }
 
 /// The first signal sets the flag, so that the vehicles in view are printed. A second ends us at once.

@@ -10,24 +10,23 @@ const SLACK: f64 = 0.5;
 /// and it is late. So a recording that a server sends faster than it plays loses nothing.
 pub struct Pace<T> {
     queue: SyncSender<T>,
-    live: bool,
     /// When the first frame came, and its time.
     start: Option<(Instant, f64)>,
     pub dropped: u64,
 }
 
 impl<T> Pace<T> {
-    pub fn new(queue: SyncSender<T>, live: bool) -> Self {
-        Self { queue, live, start: None, dropped: 0 }
+    pub fn new(queue: SyncSender<T>) -> Self {
+        Self { queue, start: None, dropped: 0 }
     }
 
     /// Returns whether the readers want more.
-    pub fn offer(&mut self, time: f64, frame: T, now: Instant) -> bool {
+    pub fn offer(&mut self, time: f64, frame: T, live: bool, now: Instant) -> bool {
         let (start, first_time) = *self.start.get_or_insert((now, time));
         let late = (now - start).as_secs_f64() > time - first_time + SLACK;
         match self.queue.try_send(frame) {
             Ok(()) => true,
-            Err(TrySendError::Full(_)) if self.live && late => {
+            Err(TrySendError::Full(_)) if live && late => {
                 self.dropped += 1;
                 true
             }
@@ -51,8 +50,13 @@ mod tests {
         let (queue, frames) = sync_channel(1);
         let slowly = |_: &u32| thread::sleep(Duration::from_millis(2));
         let reader = thread::spawn(move || frames.iter().inspect(slowly).count());
-        let (mut pace, start) = (Pace::new(queue, live), Instant::now());
-        assert!((0..50).all(|number| pace.offer(number.into(), number, start + interval * number)));
+        let (mut pace, start) = (Pace::new(queue), Instant::now());
+        assert!((0..50).all(|number| pace.offer(
+            number.into(),
+            number,
+            live,
+            start + interval * number
+        )));
         let dropped = pace.dropped as usize;
         drop(pace);
         (reader.join().unwrap(), dropped)

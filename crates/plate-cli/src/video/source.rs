@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use plate_pipeline::Picture;
 
 use crate::read::format::one_line;
 
@@ -25,37 +26,36 @@ const SCHEMES: [(&[&str], &str, &[&str]); 6] = [
 ];
 
 pub struct Source {
-    /// What records and messages call it. A URL is without its password and its query.
+    /// What records and messages call it. A URL is without its secrets.
     pub name: PathBuf,
     pub is_url: bool,
+    /// Whether the scheme is one for cameras. The others carry files as often.
+    pub is_camera: bool,
     input: OsString,
     protocols: &'static str,
     options: &'static [&'static str],
-    secrets: Vec<String>,
 }
 
 impl Source {
     pub fn new(typed: &OsStr) -> Result<Self> {
-        let local = |input, protocols| Self {
-            name: typed.into(),
-            is_url: false,
-            input,
-            protocols,
-            options: &[],
-            secrets: Vec::new(),
+        let local = |input, protocols, options| {
+            let name = typed.into();
+            Self { name, is_url: false, is_camera: false, input, protocols, options }
         };
         if typed == "-" {
-            return Ok(local("pipe:0".into(), "pipe"));
+            return Ok(local("pipe:0".into(), "pipe", &[]));
         }
-        let found = fs::metadata(typed);
-        if let (Err(_), Some(url)) = (&found, typed.to_str().and_then(|url| url.split_once("://")))
-        {
-            return Self::url(&url.0.to_ascii_lowercase(), url.1);
+        let (found, text) = (fs::metadata(typed), typed.to_string_lossy());
+        if let (Err(_), Some((scheme, rest))) = (&found, text.split_once("://")) {
+            return Self::url(&scheme.to_ascii_lowercase(), rest);
         }
         let name = one_line(typed.as_ref());
         let found = found.with_context(|| format!("{name}: cannot read the file"))?;
         ensure!(!found.is_dir(), "{name}: a folder is not a video; `plate read` takes folders");
-        Ok(local(["file:".as_ref(), typed].join("".as_ref()), "file"))
+        // For `a%d.jpg`, ffmpeg would read `a1.jpg` and so on.
+        let is_pattern = text.contains('%') && found.is_file() && Picture::is_at(typed);
+        let options: &[&str] = if is_pattern { &["-f", "image2pipe"] } else { &[] };
+        Ok(local(["file:".as_ref(), typed].join("".as_ref()), "file", options))
     }
 
     fn url(scheme: &str, rest: &str) -> Result<Self> {
@@ -64,17 +64,20 @@ impl Source {
             let known = SCHEMES.map(|row| row.0.join(", ")).join(", ");
             bail!("cannot open a {scheme:?} URL; the schemes are {known}");
         };
-        // People leave `@`, `/` and `?` in passwords unescaped, so all before the last `@` goes.
-        let (login, place) = rest.rsplit_once('@').unwrap_or(("", rest));
-        let (place, query) = place.split_once('?').unwrap_or((place, ""));
-        let secrets = [format!("{login}@"), format!("?{query}")];
+        // ffmpeg would take part of such a password for the host.
+        ensure!(
+            rest.split_once(['/', '?', '#']).is_none_or(|(_, path)| !path.contains('@')),
+            "the URL is ambiguous: in a password, write / as %2F, ? as %3F and # as %23; \
+             after the host, write @ as %40"
+        );
+        let url = format!("{scheme}://{rest}");
         Ok(Self {
-            name: format!("{scheme}://{place}").into(),
+            name: without_secrets(&url).into(),
             is_url: true,
-            input: format!("{scheme}://{rest}").into(),
+            is_camera: !matches!(scheme, "http" | "https" | "tcp"),
+            input: url.into(),
             protocols,
             options,
-            secrets: secrets.into_iter().filter(|secret| secret.len() > 1).collect(),
         })
     }
 
@@ -86,10 +89,23 @@ impl Source {
 
     /// One of ffmpeg's messages, fit to follow our name for the source in a log.
     pub fn censor(&self, message: &str) -> String {
-        let message = message.replace(&format!("{}: ", self.input.display()), "");
-        let message = self.secrets.iter().fold(message, |text, secret| text.replace(secret, ""));
-        one_line(message.as_ref())
+        let (input, name) = (self.input.to_string_lossy(), self.name.to_string_lossy());
+        let message = message.replace(&format!("{input}: "), "").replace(&*input, &name);
+        // A playlist or a redirection brings URLs of its own.
+        let words: Vec<_> = message.split(' ').map(without_secrets).collect();
+        one_line(words.join(" ").as_ref())
     }
+}
+
+/// A URL without its login, and cut where its settings start. Cameras take `/user=admin&password=…` too.
+fn without_secrets(text: &str) -> String {
+    let Some((scheme, rest)) = text.split_once("://") else { return text.into() };
+    let rest = rest.split(['?', '#']).next().unwrap_or_default();
+    let mut parts = rest.split('/');
+    let host = parts.next().and_then(|first| first.rsplit('@').next());
+    let parts: Vec<_> =
+        host.into_iter().chain(parts.take_while(|part| !part.contains('='))).collect();
+    format!("{scheme}://{}", parts.join("/"))
 }
 
 #[cfg(test)]
@@ -98,12 +114,23 @@ mod tests {
 
     #[test]
     fn urls_keep_their_secrets() {
-        let url = "rtsp://admin:p@s/s@camera.invalid:554/main?token=abc";
-        let source = Source::new(url.replace("rtsp", "RTSP").as_ref()).unwrap();
-        assert_eq!(source.name.to_str(), Some("rtsp://camera.invalid:554/main"));
-        assert_eq!(source.arguments().last(), Some(url.as_ref()));
-        assert_eq!(source.censor(&format!("{url}: refused")), "refused");
-        assert_eq!(source.censor(&format!("at '{url}'")), "at 'rtsp://camera.invalid:554/main'");
+        let name = "rtsp://camera.invalid:554/main";
+        for url in [
+            "rtsp://admin:p@s= s@camera.invalid:554/main?token=a/b",
+            "rtsp://camera.invalid:554/main/user=admin_password=abc_channel=1.sdp",
+        ] {
+            let source = Source::new(url.replace("rtsp", "RTSP").as_ref()).unwrap();
+            assert!(source.is_camera && source.name.to_str() == Some(name));
+            assert_eq!(source.arguments().last(), Some(url.as_ref()));
+            assert_eq!(source.censor(&format!("{url}: refused")), "refused");
+            assert_eq!(source.censor(&format!("at '{url}'")), format!("at '{name}'"));
+            let other = source.censor("no http://me:abc@cdn.invalid/1.ts?key=abc here");
+            assert_eq!(other, "no http://cdn.invalid/1.ts here");
+        }
+        for url in ["rtsp://me:12/abc@camera.invalid", "http://cdn.invalid?me=a@b&key=abc"] {
+            let complaint = Source::new(url.as_ref()).err().unwrap().to_string();
+            assert!(complaint.contains("ambiguous") && !complaint.contains("abc"));
+        }
     }
 
     #[test]
