@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use plate_pipeline::{Frame, FrameError, PixelFormat};
+use plate_pipeline::{Frame, FrameError, Picture, PictureError, PixelFormat};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -45,6 +45,13 @@ impl<'a> Array<'a> {
                 )));
             }
         };
+        // A view can be of any size for nothing, but its copy cannot.
+        let is_file = buffer.dimensions() == 1;
+        if is_file && width as u64 > Picture::MAX_FILE_BYTES {
+            return Err(too_large(PictureError::FileTooLarge));
+        } else if !is_file && width.saturating_mul(height) > Frame::MAX_PIXELS {
+            return Err(too_large(FrameError::TooManyPixels(width, height).into()));
+        }
         let row = width * channels;
         let (stride, steps) = match *buffer.strides() {
             [step] => (row as isize, [step, 1]),
@@ -77,21 +84,18 @@ impl<'a> Array<'a> {
             // view, and a copy would be made with the GIL held.
             #[allow(unsafe_code)]
             (Cow::Borrowed(unsafe { std::slice::from_raw_parts(start, length) }), stride as usize)
-        } else if row.saturating_mul(height) > 4 * Frame::MAX_PIXELS {
-            return Err(crate::PictureError::new_err(
-                FrameError::TooManyPixels(width, height).to_string(),
-            ));
         } else {
             (Cow::Owned(typed.to_vec(py)?), row)
         };
-        Ok(Self {
-            bytes,
-            pixels: (buffer.dimensions() > 1).then_some((format, width, height, stride)),
-        })
+        Ok(Self { bytes, pixels: (!is_file).then_some((format, width, height, stride)) })
     }
 
     pub fn frame(&self) -> Option<Result<Frame<'_>, FrameError>> {
         let (format, width, height, stride) = self.pixels?;
         Some(Frame::with_stride(format, width, height, stride, &self.bytes))
     }
+}
+
+fn too_large(error: PictureError) -> PyErr {
+    crate::PictureError::new_err(error.to_string())
 }

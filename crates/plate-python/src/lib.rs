@@ -11,7 +11,7 @@ use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::{PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::{PyBytes, PyString, PyType};
 
 use self::array::{Array, Order};
 
@@ -97,8 +97,8 @@ impl Reader {
         LOADS.import(py, "json", "loads")?.call1((json?,))
     }
 
-    fn __getnewargs__(&self, py: Python<'_>) -> (Py<PyAny>, f64) {
-        (self.model.clone_ref(py), self.threshold)
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Py<PyAny>, f64)) {
+        (py.get_type::<Self>(), (self.model.clone_ref(py), self.threshold))
     }
 }
 
@@ -129,10 +129,12 @@ fn to_json(record: Record) -> PyResult<String> {
     }
 }
 
-/// Python picks the subclass, such as `FileNotFoundError`, from the number.
+/// Python picks the subclass, such as `FileNotFoundError`, from the number. Windows has
+/// numbers of its own, which go last and which Python translates.
 fn os_error(error: &io::Error, path: &Path) -> PyErr {
     let message = error.to_string().split(" (os error").next().map(String::from);
-    PyOSError::new_err((error.raw_os_error(), message, path.as_os_str().to_owned()))
+    let number = error.raw_os_error();
+    PyOSError::new_err((number, message, path.as_os_str().to_owned(), number))
 }
 
 #[pymodule]

@@ -68,6 +68,14 @@ def test_grey_arrays_need_no_order():
         assert answers(READER.read(pixels)) == [("京A12345", "unknown")]
 
 
+@pytest.mark.parametrize("shape", [(1, 1, 3), (10_000, 1, 3), (1, 10_000, 3), (1, 1)])
+def test_the_thinnest_arrays_are_read(shape):
+    pixels = np.zeros(shape, np.uint8)
+    for view in [pixels, pixels[..., ::-1], pixels[::-1], np.broadcast_to(pixels[:1], shape)]:
+        record = READER.read(view, "rgb")
+        assert (record["height"], record["width"], record["plates"]) == (*shape[:2], [])
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse such names")
 def test_odd_names_stay_whole(tmp_path):
     name = os.fsencode(tmp_path / "车") + b"\xff.jpg"
@@ -90,6 +98,8 @@ def test_odd_names_stay_whole(tmp_path):
         (RGB.transpose(2, 0, 1), "rgb", ValueError, "shape"),
         (RGB[:0], "rgb", plate.PictureError, "no pixels"),
         (np.broadcast_to(np.uint8(0), (10**6, 10**6)), None, plate.PictureError, "too large"),
+        (np.broadcast_to(np.uint8(0), (11_000, 11_000)), None, plate.PictureError, "megapixels"),
+        (np.broadcast_to(np.uint8(0), 10**10), None, plate.PictureError, "400 MiB"),
     ],
 )
 def test_bad_input_raises_ordinary_errors(picture, order, error, message):
@@ -121,6 +131,11 @@ def test_a_pickle_carries_its_model_and_threshold(tmp_path):
     assert reader.threshold == 1
     assert reader.read(CAR)["refused"][0]["text"] == "京A12345"
     assert len(pickle.dumps(plate.Reader("classic"))) < 100
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_every_protocol_pickles(protocol):
+    assert pickle.loads(pickle.dumps(plate.Reader(threshold=0.5), protocol)).threshold == 0.5
 
 
 def test_reads_in_other_processes():
