@@ -121,6 +121,29 @@ fn odd_files() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
+/// The car fixture at 35 x 21, saved by ImageMagick, GDAL and Pillow in ways that no encoder here has.
+fn foreign_files() -> Vec<Vec<u8>> {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/pictures"));
+    let mut files =
+        Vec::from_iter(folder.unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap()));
+    files.sort();
+    files
+}
+
+#[test]
+fn files_of_other_programs_open() {
+    let sizes = foreign_files().into_iter().map(|bytes| format!("{:?}", Picture::decode(&bytes)));
+    assert_eq!(Vec::from_iter(sizes), ["Ok(Picture(35x21))"; 8]);
+}
+
+#[test]
+fn an_animation_whose_frame_has_two_sizes_is_damaged() {
+    let mut bytes = include_bytes!("fixtures/pictures/animated.webp").to_vec();
+    let start_code = bytes.windows(3).position(|code| code == [0x9D, 0x01, 0x2A]).unwrap();
+    bytes[start_code + 3] += 1;
+    assert!(matches!(Picture::decode(&bytes), Err(PictureError::Damaged(_))));
+}
+
 #[test]
 fn palettes_and_rare_sorts_of_tiff_open() {
     let expected =
@@ -287,8 +310,9 @@ fn a_huge_file_or_an_endless_stream_is_refused_unread() {
 
 #[test]
 fn mutations_are_refused_or_opened() {
-    let files = Vec::from_iter([samples(), odd_files()].concat().into_iter().map(|file| file.1));
-    mutants::check(&files, 1500, |bytes| {
+    let own = [samples(), odd_files()].concat().into_iter().map(|file| file.1);
+    let files = Vec::from_iter(own.chain(foreign_files()));
+    mutants::check(&files, 5000, |bytes| {
         let Ok(picture) = Picture::decode(bytes) else { return false };
         assert_eq!(picture.frame().luma(&mut Vec::new()).width(), picture.width());
         true

@@ -3,6 +3,7 @@
 mod jpeg;
 mod orient;
 mod tiff;
+mod webp;
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -105,7 +106,9 @@ impl Picture {
         check_file_size(bytes.len() as u64)?;
         match format(bytes)? {
             ImageFormat::Jpeg => jpeg::decode(bytes),
-            ImageFormat::WebP if bytes.len() < webp_length(bytes) => Err(PictureError::Truncated),
+            ImageFormat::WebP => {
+                webp::check(bytes).and_then(|()| decode_other(bytes, ImageFormat::WebP))
+            }
             ImageFormat::Gif => {
                 decode_other(bytes, ImageFormat::Gif).map_err(|error| match error {
                     PictureError::Damaged(_) if !bytes.ends_with(GIF_END) => {
@@ -239,11 +242,6 @@ fn format(bytes: &[u8]) -> Result<ImageFormat, PictureError> {
     }
 }
 
-/// The length that the header gives, less any final padding. The decoder calls a short file corrupt.
-fn webp_length(bytes: &[u8]) -> usize {
-    (u32::from_le_bytes([bytes[4], bytes[5], bytes[6], bytes[7]]) as usize).saturating_add(7)
-}
-
 fn decode_other(bytes: &[u8], format: ImageFormat) -> Result<Picture, PictureError> {
     let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?;
     let (width, height) = decoder.dimensions();
@@ -267,7 +265,7 @@ fn check_file_size(length: u64) -> Result<(), PictureError> {
 
 /// Checks that a file fits in memory beside its pixels, and a copy of them or else the decoder's scratch space.
 fn check_memory(file: &[u8], pixels: usize, scratch: usize) -> Result<(), PictureError> {
-    let needed = file.len() + pixels + pixels.max(scratch);
+    let needed = file.len().saturating_add(pixels).saturating_add(pixels.max(scratch));
     if needed > Picture::MAX_DECODING_BYTES { Err(PictureError::TooMuchMemory) } else { Ok(()) }
 }
 
