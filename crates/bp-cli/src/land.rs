@@ -60,7 +60,7 @@ struct Map {
     /// The map to write: a .tif of class values on the scene's grid, or a coloured .png with a legend
     #[arg(long, value_name = "MAP")]
     out: PathBuf,
-    /// Threads [default: one a core]
+    /// The most threads [default: one a core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
@@ -130,14 +130,19 @@ fn train(args: Train) -> Result<()> {
         "A {} net gets {accuracy:.2}% of the {pixels} labelled pixels right.",
         sizes.join("-")
     )?;
+    // A misspelt class shows here.
+    for (class, counts) in model.classes().iter().zip(confusion.counts().rows()) {
+        writeln!(out, "{:11}  {}", counts.sum(), printable(&class.name))?;
+    }
     Ok(note_no_data(&mut out, no_data)?)
 }
 
 fn map(args: &Map) -> Result<()> {
     output::check(&[&args.out], &args.rasters.and(&args.model))?;
     let (model, scene) = (Model::load(&args.model)?, args.rasters.open()?);
-    let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(args.jobs.map_or(0, |jobs| jobs.get().min(256)));
+    let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+    let jobs = args.jobs.map_or(cores, |jobs| jobs.min(cores));
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.get());
     let cover = threads
         .build()
         .context("the threads did not start")?
@@ -154,11 +159,7 @@ fn map(args: &Map) -> Result<()> {
         classes.chain([(NO_DATA, String::new(), cover.no_data, "(no data)")])
     {
         let share = 100.0 * pixels as f64 / (scene.width() as f64 * scene.height() as f64);
-        writeln!(
-            out,
-            "{value:5}  {colour:7}  {pixels:11}  {share:6.2}%  {}",
-            name.replace(char::is_control, " ")
-        )?;
+        writeln!(out, "{value:5}  {colour:7}  {pixels:11}  {share:6.2}%  {}", printable(name))?;
     }
     Ok(())
 }
@@ -192,6 +193,10 @@ fn eval(args: &Eval) -> Result<()> {
     note_no_data(&mut out, no_data)?;
     writeln!(out)?;
     Ok(write_confusion(&mut out, &names, &confusion)?)
+}
+
+fn printable(name: &str) -> String {
+    name.replace(char::is_control, " ")
 }
 
 fn note_no_data(out: &mut impl Write, pixels: usize) -> io::Result<()> {

@@ -22,6 +22,7 @@ fn trained(options: &str) -> TempDir {
     let printed =
         bp(&folder, &format!("train 湖.png --labels train.csv --out model {options}")).unwrap();
     assert!(printed.contains("100.00% of the 4 labelled pixels"), "{printed}");
+    assert!(printed.ends_with("2  forest\n          2  water\n"), "{printed}");
     folder
 }
 
@@ -84,6 +85,7 @@ fn mistakes_name_the_file_and_write_nothing() {
         ("train 湖.png short.png --labels train.csv --out new", "short.png: it is 20 x 9 pixels"),
         ("train 湖.png --labels train.csv --out train.csv", "would overwrite an input"),
         ("train 湖.png --labels train.csv --out new --epochs 0", "at least 1 epoch"),
+        ("train 湖.png --labels train.csv --out new --hidden 4000,97", "4096 hidden units"),
         ("map model band.png --out new.tif", "model: the model takes 3 bands, but the scene has 1"),
         ("map model 湖.png --out 湖.png", "would overwrite an input"),
         ("map model 湖.png --out new", "must end in .tif, .tiff or .png"),

@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 /// The value in a map of a pixel that has no class.
 pub const NO_DATA: u8 = 255;
@@ -72,7 +73,9 @@ impl Class {
     }
 }
 
-/// What class names are compared by: `Fallen dry` and `fallen_dry` are one class, as are `2` and `2.0`.
+/// What class names are compared by: `Fallen dry.` and `fallen_dry` are one class, as are `2` and `2.0`.
 pub(crate) fn key(name: &str) -> String {
+    let name: String = name.nfkc().collect();
+    let name = name.trim_end_matches(['.', '。', '\0']);
     name.parse::<f64>().map_or_else(|_| sheet::name_key(name), |number| number.to_string())
 }

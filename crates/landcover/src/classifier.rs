@@ -4,8 +4,6 @@ use crate::{Error, NO_DATA};
 
 /// Pixels sent through the net at a time, so that its layers stay in the fastest cache.
 const BLOCK_PIXELS: usize = 128;
-/// A vast net gets fewer, so that its layers hold about this many values.
-const BLOCK_VALUES: usize = 1 << 20;
 
 /// A model made ready for the raw pixels of one scene.
 pub struct Classifier {
@@ -13,7 +11,6 @@ pub struct Classifier {
     /// through which the NaN of no-data still reaches the outputs.
     network: Network,
     values: Vec<u8>,
-    block: usize,
 }
 
 impl Classifier {
@@ -39,8 +36,7 @@ impl Classifier {
             network.biases_mut(0).scaled_add(-scaler.offsets()[input], &weights);
             network.weights_mut(0).row_mut(band).assign(&weights);
         }
-        let units: usize = layers.iter().map(|layer| layer.units).sum();
-        Ok(Self { network, values, block: (BLOCK_VALUES / units).clamp(1, BLOCK_PIXELS) })
+        Ok(Self { network, values })
     }
 
     /// Writes each pixel's class value.
@@ -50,8 +46,8 @@ impl Classifier {
         pass: &mut Pass,
         values: &mut [u8],
     ) -> Result<(), Error> {
-        let blocks = pixels.chunks(self.block * self.network.input().size());
-        for (block, values) in blocks.zip(values.chunks_mut(self.block)) {
+        let blocks = pixels.chunks(BLOCK_PIXELS * self.network.input().size());
+        for (block, values) in blocks.zip(values.chunks_mut(BLOCK_PIXELS)) {
             let scores = self.network.forward(block, pass)?;
             for (scores, value) in scores.chunks_exact(self.values.len()).zip(values) {
                 // NaN beats nothing, so no-data keeps its value.

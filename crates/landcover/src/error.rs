@@ -1,6 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::MAX_UNITS;
+
 /// Why a model could not be trained, or a scene mapped.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -63,6 +65,9 @@ pub enum Error {
         /// What went wrong.
         cause: io::Error,
     },
+    /// The net is over [`MAX_UNITS`].
+    #[error("the net is over the limit of {MAX_UNITS} hidden units")]
+    NetTooLarge,
     /// The net could not be built or trained.
     #[error(transparent)]
     Net(#[from] bp_core::Error),

@@ -36,4 +36,4 @@ pub use labels::Labels;
 pub use map::Cover;
 pub use model::{Evaluation, Model};
 pub use raster::{MAX_BANDS, MAX_PIXELS, Scene};
-pub use settings::{Recipe, Settings};
+pub use settings::{MAX_UNITS, Recipe, Settings};

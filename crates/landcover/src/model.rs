@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::class::key;
 use crate::classifier::Classifier;
-use crate::{Class, Error, Labels, MAX_CLASSES, NO_DATA, Scene, Settings};
+use crate::{Class, Error, Labels, MAX_CLASSES, MAX_UNITS, NO_DATA, Scene, Settings};
 
 /// A net that gives a pixel's class from its bands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +58,9 @@ impl Model {
         let inputs = pixels.select(Axis(1), &used);
         let truths: Vec<_> = rows.iter().map(|&row| truths[row]).collect();
         let config = settings.config(rows.len(), used.len(), classes.len());
+        if !is_small(&config.hidden) {
+            return Err(Error::NetTooLarge);
+        }
         let net = config.fit(Samples::classes(inputs.view(), &truths, classes.len()))?;
         Ok(Self { net, classes, alphas })
     }
@@ -109,6 +112,10 @@ impl Model {
     }
 }
 
+fn is_small(hidden: &[usize]) -> bool {
+    hidden.iter().copied().fold(0, usize::saturating_add) <= MAX_UNITS
+}
+
 /// Each label's place among `classes`.
 fn truths(labels: &Labels, classes: &[Class]) -> Result<Vec<usize>, Error> {
     let keys: Vec<_> = classes.iter().map(|class| key(&class.name)).collect();
@@ -127,6 +134,10 @@ impl ModelFile for Model {
     const KIND: &'static str = "land-cover model";
 
     fn validate(&self) -> Result<(), String> {
+        let units: Vec<_> = self.network().layers().map(|layer| layer.units).collect();
+        if units.split_last().is_some_and(|(_, hidden)| !is_small(hidden)) {
+            return Err(Error::NetTooLarge.to_string());
+        }
         let values = self.classes.iter().map(|class| usize::from(class.value));
         let sound = self.network().output().size() == self.classes.len()
             && self.network().layers().all(|layer| layer.window.is_none())

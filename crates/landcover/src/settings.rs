@@ -1,5 +1,8 @@
 use bp_core::{Activation, Batch, Config, Objective, Rule, Scaling, Schedule, hidden};
 
+/// The most hidden units, all layers counted.
+pub const MAX_UNITS: usize = 4096;
+
 /// The updates that training makes however few the pixels.
 const UPDATES: usize = 6000;
 const BATCH: usize = 64;

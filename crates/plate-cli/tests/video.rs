@@ -57,9 +57,10 @@ fn texts(out: &str) -> Vec<&str> {
     out.lines().map(|line| line.split('\t').nth(1).unwrap()).collect()
 }
 
+/// Sends two signals, as `timeout` does.
 #[cfg(unix)]
 fn interrupt(plate: &Child) {
-    let kill = format!("kill {}", plate.id());
+    let kill = format!("kill {0} && kill -s INT {0}", plate.id());
     assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }
 

@@ -93,6 +93,7 @@ fn codec(tags: &mut Tags, shape: [usize; 3]) -> Result<Codec, RasterError> {
     Ok(match first(tags, Tag::Compression, 1)? {
         1 => Codec::None,
         5 => Codec::Lzw,
+        7 if shape[2] == 2 => return unsupported("two bands in one JPEG"),
         7 => Codec::Jpeg(Jpeg {
             tables: tags.find_tag(Tag::JPEGTables)?.map_or(Ok(Vec::new()), Value::into_u8_vec)?,
             is_ycbcr: colours(tags)? == YCBCR,

@@ -123,7 +123,7 @@ fn train_on(folder: &Folder, text: &str) -> Result<Model, landcover::Error> {
 fn labels_as_people_save_them_give_the_same_model() {
     let folder = Folder::new();
     let clean = train_on(&folder, "x,y,class\n1,2,dry land\n25,0,river\n3,4,dry land\n").unwrap();
-    let saved = "\u{feff}Field visit\r\n\r\nClass;Note;Y;X\r\nriver;;0;25,5\r\n\r\ndry land;;4;3\r\n Dry_Land ;;2,0;1\r\n";
+    let saved = "\u{feff}Field visit\r\n\r\nClass;Note;Y;X\r\nriver;;0;25,5\r\n\r\ndry land;;4;3\r\n Ｄry_Land. ;;2,0;1\r\n";
     assert_eq!(train_on(&folder, saved).unwrap(), clean);
 }
 

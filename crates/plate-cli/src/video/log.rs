@@ -31,6 +31,7 @@ pub fn sort(log: impl Read, stamps: &Sender<Stamp>) -> Vec<String> {
             stamp.has_length = !length.starts_with("N/A") && !length.starts_with("00:00:00.00");
         } else if let Some(complaint) = after("[error] ").or_else(|| after("[fatal] ")) {
             complaints.push(complaint.into());
+            complaints.dedup();
             complaints.drain(..complaints.len().saturating_sub(COMPLAINTS));
         }
     }
@@ -45,7 +46,7 @@ mod tests {
     fn times_are_told_from_complaints() {
         let log = "[info]   Duration: N/A, start: 1.4\nframe:0    pts:40000   pts_time:0.04\n\
             plate.frame=1\n[h264 @ 0x5] [error] no frame!\n[warning] late packet\n\
-            [h264 @ 0x5] frame:1    pts:86400000001 pts_time:86400\n[fatal] bad slice\n\
+            [h264 @ 0x5] frame:1    pts:86400000001 pts_time:86400\n[error] bad slice\n[fatal] bad slice\n\
             frame:2    pts:NOPTS   pts_time:NOPTS\n";
         let (send, stamps) = std::sync::mpsc::channel();
         assert_eq!(sort(log.as_bytes(), &send), ["no frame!", "bad slice"]);

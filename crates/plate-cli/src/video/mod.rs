@@ -139,11 +139,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(if failed { FAILED } else { u8::from(!read_a_plate) }.into())
 }
 
-/// The first signal sets the flag, so that the vehicles in view are printed. A second ends us at once.
+/// A signal sets the flag, so that the vehicles in view are printed. A second does no more, as `timeout` sends two.
 fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
     let interrupted = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&interrupted))?;
         signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
     }
     Ok(interrupted)
