@@ -14,7 +14,6 @@ mod train;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use cli_kit::output;
 
 const EXAMPLES: &str = "Examples:
   bp train train.csv --out model.bp
