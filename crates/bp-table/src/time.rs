@@ -9,7 +9,8 @@ const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 /// The places of the year, the month and the day among a date's fields, in each way to write one.
-const ORDERS: [&[usize]; 5] = [&[0, 1, 2], &[2, 1, 0], &[2, 0, 1], &[0, 1], &[1, 0]];
+/// The first is a time of day alone.
+const ORDERS: [&[usize]; 6] = [&[], &[0, 1, 2], &[2, 1, 0], &[2, 0, 1], &[0, 1], &[1, 0]];
 
 /// The column of a table that orders its rows.
 pub(crate) struct Time<'a> {
@@ -18,23 +19,27 @@ pub(crate) struct Time<'a> {
 }
 
 impl<'a> Time<'a> {
-    /// The first column of dates or years, or else the first column if it holds numbers.
+    /// The first column of dates or years that is in order, or else the first column if it holds numbers.
     pub fn of(table: &'a Table, values: &Column) -> Result<Option<Self>, Error> {
         let others = || table.columns.iter().filter(|column| column.index != values.index);
+        let is_hours = |column: &&Column| is_named(column, &["hour", "hr", "time", "时间", "小时"]);
+        let (hours, mut first_fault) = (others().rfind(is_hours), None);
         for column in others() {
             let Some(moments) = Moments::of(column) else { continue };
-            let has_hours = others().any(|other| {
-                other.index != column.index
-                    && is_named(other, &["hour", "hr", "time", "时间", "小时"])
-            });
+            let (rises, falls) = moments.rises_and_falls();
+            // The date of an export orders nothing, and only a flawless column excuses a faulty one.
+            let is_flawless = moments.is_certain && rises.max(falls) + 1 == table.rows();
+            if rises + falls == 0 || first_fault.is_some() && !is_flawless {
+                continue;
+            }
+            let has_hours = hours.is_some_and(|hours| hours.index != column.index);
             let runs_backwards = moments.runs_backwards();
-            return match moments.misplaced(runs_backwards, has_hours) {
-                Some((row, fault)) => {
-                    Err(table.error_at(row, column, Fault::Invalid(fault.into())))
-                }
-                None => Ok(Some(Self { column, runs_backwards })),
+            let Some((row, fault)) = moments.misplaced(runs_backwards, has_hours) else {
+                return Ok(Some(Self { column, runs_backwards }));
             };
+            first_fault.get_or_insert(table.error_at(row, column, Fault::Invalid(fault.into())));
         }
+        first_fault.map_or(Ok(()), Err)?;
         let first = others().find(|column| column.index == 0 && is_all_numbers(column));
         Ok(first.map(|column| Self {
             column,
@@ -136,16 +141,17 @@ fn moment(text: &str, order: &[usize]) -> Option<[u32; 6]> {
             fields.push(month as u32 + 1);
         }
     }
-    if fields.len().min(3) != order.len() || named_month.is_some_and(|place| place != order[1]) {
+    let is_time = text.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(':');
+    let date_fields = if is_time { 0 } else { fields.len().clamp(1, 3) };
+    if date_fields != order.len() || named_month.is_some_and(|place| order.get(1) != Some(&place)) {
         return None;
     }
     let mut moment = [0; 6];
-    let values =
-        order.iter().map(|&place| fields[place]).chain(fields[order.len()..].iter().copied());
-    moment.iter_mut().zip(values).for_each(|(field, value)| *field = value);
+    moment.iter_mut().zip(order).for_each(|(field, &place)| *field = fields[place]);
+    moment[3..].iter_mut().zip(&fields[order.len()..]).for_each(|(field, &value)| *field = value);
     let [year, month, day, ..] = moment;
     // With no day, the second field may count weeks or quarters.
     let months = if order.len() == 2 && year >= 1000 { 53 } else { 12 };
-    (matches!(year, ..100 | 1000..2300) && (1..=months).contains(&month) && day <= 31)
-        .then_some(moment)
+    let is_date = matches!(year, ..100 | 1000..2300) && (1..=months).contains(&month) && day <= 31;
+    (is_time || is_date).then_some(moment)
 }

@@ -2,6 +2,7 @@
 
 use csv::StringRecord;
 
+use crate::cell::Amount;
 use crate::header;
 use crate::number::read_any;
 use crate::records::Records;
@@ -31,15 +32,20 @@ impl Layout {
             Some((rows[header..].iter().filter(fits).count(), *separator, rows, header))
         });
         let one_column = || {
-            let separator =
+            // Only a writer that separates with commas puts quotes round every comma.
+            let quotes_commas = splits[2].1.iter().all(|row| row.len() == 1)
+                && splits[2].1.iter().skip(1).any(|row| row[0].contains(','));
+            let named =
                 splits.iter().find(|(_, rows)| rows.first().is_none_or(|row| row.len() > 1));
-            let (separator, rows) = separator.unwrap_or(&splits[0]);
+            let (separator, rows) = named.unwrap_or(&splits[if quotes_commas { 2 } else { 0 }]);
             (0, *separator, rows, 0)
         };
         // In one column of decimal commas, the commas only seem to separate.
         let is_one_column = splits[0].1.len() > 1
             && splits[2].1.first().is_some_and(|name| name.len() == 1)
-            && splits[0].1[1..].iter().all(|row| read_any(row.as_slice().trim()).is_some())
+            && splits[0].1[1..]
+                .iter()
+                .all(|row| read_any(Amount::of(row.as_slice().trim()).digits).is_some())
             && splits[0].1.iter().all(|row| row.len() == 1);
         let best = tables.max_by_key(|table| table.0).filter(|_| !is_one_column);
         let (_, separator, rows, title_rows) = best.unwrap_or_else(one_column);

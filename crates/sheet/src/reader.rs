@@ -130,6 +130,9 @@ impl<'a> Sheet<'a> {
             return Err(Fault::TooManyColumns);
         }
         self.names = header.iter().take(reach(header)).map(|name| tidy(name).into()).collect();
+        if self.names.iter().any(|name| name.contains('\0')) {
+            return Err(Fault::NotUtf8);
+        }
         if header::is_data(&self.names, below) {
             return Err(Fault::NoHeader);
         }

@@ -41,7 +41,8 @@ fn every_way_of_saving_gives_the_same_rows() {
 
 #[test]
 fn faults_name_their_place() {
-    let cases: [(&[u8], &str); 14] = [
+    let cases: [(&[u8], &str); 15] = [
+        (b"n\0a\0m\0e\0,\0x\0\n\0", "line 1: this is not UTF-8"),
         (b"\n,\n", "t.csv: the file is empty"),
         (b"name,net_size\r\n\r\n\r\na,\r\n", "line 4, column 2 (net_size): the cell is empty"),
         (
@@ -145,6 +146,8 @@ fn one_column_may_have_decimal_commas() {
     let mut sheet = Sheet::from_reader("t", &b"level\n1,5\n2,25\n"[..]).unwrap();
     assert_eq!(sheet.names(), ["level"]);
     assert_eq!(sheet.next_row().unwrap().unwrap().number(0).unwrap(), 1.5);
+    assert_eq!(amounts("sales\n1,5 €\n2,25 €\n").unwrap(), [Some(1.5), Some(2.25)]);
+    assert_eq!(amounts("sales\n950\n\"1,200\"\n").unwrap(), [Some(950.0), Some(1200.0)]);
 }
 
 #[test]

@@ -19,6 +19,9 @@ fn rows_from_new_to_old_are_turned_round_and_the_time_goes_on() {
         ("quarter,v\n2024Q1,3\n2023Q4,2\n2023Q3,1", "step,v\n1,"),
         ("月份,v\n2024年1月,3\n2023年12月,2\n2023年11月,1", "step,v\n1,"),
         ("at,v\n2024-01-01 10:00,3\n2024-01-01 09:00,2\n2024-01-01 08:00,1", "step,v\n1,"),
+        ("at,v\n10:00,3\n9:30,2\n9:00,1", "step,v\n1,"),
+        ("saved,year,v\n2024-01-01,2003,3\n2024-01-01,2002,2\n2024-01-01,2001,1", "year,v\n2004,"),
+        ("paid,year,v\n2024-01-05,2003,3\n2024-01-09,2002,2\n2024-01-07,2001,1", "year,v\n2004,"),
         ("year,month,v\n2024,1,3\n2023,12,2\n2023,11,1", "step,v\n1,"),
         ("date,hour,v\n2024-01-01,22,1\n2024-01-01,23,2\n2024-01-02,0,3", "step,v\n1,"),
         ("shop,v,year,note\nA,3,2003,\nA,2,2002,wet\nA,1,2001,", "year,v\n2004,"),
@@ -46,6 +49,11 @@ fn rows_that_make_no_series_are_refused() {
         (
             "day,shop,v\n2024-01-01,A,1\n2024-01-01,B,5\n2024-01-02,A,2",
             "line 3, column 1 (day): this date is also",
+        ),
+        ("day,at,v\n2024-01-01,9:00,1\n2024-01-03,9:30,3\n2024-01-02,9:45,2", "not in order"),
+        (
+            "day,year,v\n2023-01-01,2023,1\n2023-01-01,2023,3\n2024-01-01,2024,2",
+            "this date is also",
         ),
         ("t,v\n1,5 kg\n2,6 kg", "line 2, column 2 (v): \"5 kg\" is not a number"),
     ];
