@@ -17,10 +17,10 @@ pub fn check(outputs: &[&Path], inputs: &[&Path]) -> Result<()> {
             "{name}: the output would overwrite an input"
         );
         let folder = Path::new(".").join(output).with_file_name("").canonicalize();
-        let place = (
-            folder.with_context(|| format!("{name}: cannot open its folder"))?,
-            output.file_name(),
-        );
+        let folder = folder.with_context(|| format!("{name}: cannot open its folder"))?;
+        tempfile::tempfile_in(&folder)
+            .with_context(|| format!("{name}: cannot write in its folder"))?;
+        let place = (folder, output.file_name());
         ensure!(!places.contains(&place), "{name}: two outputs have this name");
         places.push(place);
     }
@@ -42,4 +42,24 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Re
         anyhow::Ok(file.flush()?)
     })
     .with_context(|| format!("{} was not written", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outputs_that_would_lose_something_are_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let [input, link, new, same] =
+            ["in", "link", "new", "./new"].map(|name| folder.path().join(name));
+        std::fs::write(&input, "data").unwrap();
+        std::fs::hard_link(&input, &link).unwrap();
+        let complaint = |outputs: &[&Path]| check(outputs, &[&input]).unwrap_err().to_string();
+        assert!(complaint(&[&link]).ends_with("would overwrite an input"));
+        assert!(complaint(&[&new, &same]).ends_with("two outputs have this name"));
+        assert!(complaint(&[folder.path()]).ends_with("not an ordinary file"));
+        #[cfg(target_os = "linux")]
+        assert!(complaint(&["/proc/new".as_ref()]).ends_with("cannot write in its folder"));
+    }
 }

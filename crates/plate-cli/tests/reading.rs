@@ -227,9 +227,11 @@ fn drawings_overwrite_neither_each_other_nor_an_input() {
 #[test]
 fn drawings_inside_the_folder_being_read_are_not_read() {
     let folder = Folder::new();
+    folder.write("out/own.jpg", CAR);
     for _ in 0..2 {
-        assert_eq!(folder.plate("read --annotate out .").column('\t', 1), [PLATE, "-"]);
-        assert_eq!(folder.list("out"), ["car.annotated.jpg", "wall.annotated.jpg"]);
+        assert_eq!(folder.plate("read --annotate out .").column('\t', 1), [PLATE, PLATE, "-"]);
+        let drawn = ["car.annotated.jpg", "own.annotated.jpg", "own.jpg", "wall.annotated.jpg"];
+        assert_eq!(folder.list("out"), drawn);
     }
 }
 

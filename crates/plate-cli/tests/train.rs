@@ -80,3 +80,23 @@ fn tuning_learns_from_named_photos_and_reports_on_those_kept_aside() {
         assert!(status == 2 && printed.contains(complaint), "{arguments}: {printed}");
     }
 }
+
+/// A limit on the size of files kills the process in the middle of its write.
+#[cfg(unix)]
+#[test]
+fn a_kill_while_saving_leaves_the_old_model_whole() {
+    use std::os::unix::process::ExitStatusExt;
+
+    use bp_core::ModelFile;
+    let folder = tempfile::tempdir().unwrap();
+    let (out, old) =
+        (folder.path().join("plate.model"), plate_pipeline::Model::builtin().to_bytes().unwrap());
+    fs::write(&out, &old).unwrap();
+    let script =
+        r#"ulimit -c 0 && ulimit -f 100 && exec "$0" train --from default "$1" --length 0.0001"#;
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_plate"), &format!("{FIXTURES}/labels.tsv")]);
+    let status = shell.current_dir(&folder).output().unwrap().status;
+    assert_eq!(status.signal(), Some(signal_hook::consts::SIGXFSZ));
+    assert!(fs::read(&out).unwrap() == old);
+}

@@ -31,6 +31,12 @@ impl Sort {
     }
 }
 
+/// Whether a file is named as a drawing is.
+pub fn is_drawing(path: &Path) -> bool {
+    let name = path.as_os_str().as_encoded_bytes();
+    [Sort::Annotated, Sort::Explained].iter().any(|sort| name.ends_with(sort.suffix().as_bytes()))
+}
+
 /// Gives each picture's drawings a name that no other drawing and no input has.
 #[derive(Default)]
 pub struct Drawings {

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use plate_pipeline::{Picture, PictureError};
 use walkdir::{DirEntry, WalkDir};
 
+use super::drawings::is_drawing;
+
 pub const STDIN: &str = "-";
 
 /// In a folder, a file with one of these endings gets a record even if it holds no picture.
@@ -30,24 +32,29 @@ impl Input {
 }
 
 /// Each path in turn, with a folder replaced by the pictures beneath it, sorted by name.
-/// Each folder is entered once, and those inside it whose real paths are in `skipped` are left out.
+/// Each folder is entered once. Its subfolders whose real paths are in `drawn_in` yield no drawings.
 pub fn list<'a>(
     paths: &'a [PathBuf],
-    skipped: &'a [PathBuf],
+    drawn_in: &'a [PathBuf],
 ) -> impl Iterator<Item = Input> + Send {
     paths.iter().flat_map(move |path| {
         let is_folder = path.as_os_str() != STDIN && path.is_dir();
         let file = (!is_folder).then(|| Input { path: path.clone(), error: None });
-        file.into_iter().chain(is_folder.then(|| walk(path, skipped)).into_iter().flatten())
+        file.into_iter().chain(is_folder.then(|| walk(path, drawn_in)).into_iter().flatten())
     })
 }
 
-fn walk<'a>(folder: &'a Path, skipped: &'a [PathBuf]) -> impl Iterator<Item = Input> {
+fn walk<'a>(folder: &'a Path, drawn_in: &'a [PathBuf]) -> impl Iterator<Item = Input> {
     // Folders that link to one another have more routes through them than could ever be walked.
     let mut seen = HashSet::new();
     let mut is_skipped = move |entry: &DirEntry| {
-        let is_old = |path| (entry.depth() > 0 && skipped.contains(&path)) || !seen.insert(path);
-        entry.file_type().is_dir() && entry.path().canonicalize().is_ok_and(is_old)
+        if entry.file_type().is_dir() {
+            return entry.path().canonicalize().is_ok_and(|real| !seen.insert(real));
+        }
+        let parent = || entry.path().parent()?.canonicalize().ok();
+        entry.depth() > 1
+            && is_drawing(entry.path())
+            && parent().is_some_and(|real| drawn_in.contains(&real))
     };
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     entries.filter_entry(move |entry| !is_skipped(entry)).filter_map(move |entry| match entry {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use plate_pipeline::{Reader, Record, Report};
 
@@ -85,7 +85,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             outcome.errors.iter().for_each(|error| bar.suspend(|| complain(error)));
             failed |= !outcome.errors.is_empty();
             read_a_plate |= outcome.read_a_plate;
-            out.write_all(&outcome.lines)
+            out.write_all(&outcome.lines).context("cannot print the records")
         },
     )?;
     if bar.position() == 0 {

@@ -89,7 +89,7 @@ impl Args {
 /// Fails now, not after an hour of training, if the model cannot be saved or would destroy something.
 fn check_output(out: &Path, base: Option<&Path>) -> Result<()> {
     cli_kit::output::check(&[out], base.as_slice())?;
-    if out.exists() {
+    if out.metadata().is_ok_and(|old| old.len() > 0) {
         bp_core::file::load_with(out, |bytes| bp_core::file::kind(bytes).map(drop))
             .context("--out replaces only a model")?;
     }
