@@ -49,9 +49,8 @@ impl Confusion {
 
     /// Cohen's kappa: 0 for the agreement of chance, and 1 for full agreement.
     pub fn kappa(&self) -> f64 {
-        let shares = |axis| {
-            self.counts.sum_axis(Axis(axis)).mapv(|sum| sum as f64 / self.total().max(1) as f64)
-        };
+        let total = self.total().max(1) as f64;
+        let shares = |axis| self.counts.sum_axis(Axis(axis)).mapv(|sum| sum as f64 / total);
         let chance = shares(0).dot(&shares(1));
         if chance < 1.0 { (self.accuracy() - chance) / (1.0 - chance) } else { 1.0 }
     }
