@@ -18,8 +18,11 @@ use std::io::{self, Write};
 use std::ops::RangeBounds;
 use std::process::ExitCode;
 use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use clap::CommandFactory;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// The exit status on any error.
 pub const FAILED: u8 = 2;
@@ -39,6 +42,27 @@ pub fn finish(program: &str, result: anyhow::Result<ExitCode>) -> ExitCode {
         note(format_args!("{program}: {error:#}"));
         FAILED.into()
     })
+}
+
+/// What a second Ctrl-C does. A second SIGTERM never does more, since `timeout` sends two.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SecondCtrlC {
+    /// For work that heeds the first at once.
+    DoesNothing,
+    /// For work that may take long to reach a place to stop.
+    Kills,
+}
+
+/// A flag that Ctrl-C or SIGTERM raises, so that the work so far can be kept.
+pub fn catch_interrupts(second: SecondCtrlC) -> io::Result<Arc<AtomicBool>> {
+    let raised = Arc::new(AtomicBool::new(false));
+    if second == SecondCtrlC::Kills {
+        signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&raised))?;
+    }
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&raised))?;
+    }
+    Ok(raised)
 }
 
 /// A clap value parser for a number in `range`, which `expected` puts into words.

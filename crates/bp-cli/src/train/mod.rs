@@ -97,7 +97,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         args.validation_file.as_ref().map(|path| read_as(path, data.schema())).transpose()?;
 
     // Only back-propagation can be broken off.
-    let interrupt = (args.net == Net::Mlp).then(interrupt::catch).transpose()?;
+    let interrupt = (args.net == Net::Mlp)
+        .then(|| cli_kit::catch_interrupts(cli_kit::SecondCtrlC::Kills))
+        .transpose()?;
     let is_interrupted = || interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
     report::tasks(&data);
     let (start, limit) = (Instant::now(), args.seconds.unwrap_or(Duration::MAX));

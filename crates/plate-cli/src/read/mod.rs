@@ -70,9 +70,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut wants_bar = io::stderr().is_terminal() && !out.is_terminal();
     let (start, mut bar) = (Instant::now(), ProgressBar::hidden());
     let (mut failed, mut read_a_plate) = (false, false);
+    // A few pictures need no more threads than that.
+    let mut later = inputs();
+    let first = Vec::from_iter(later.by_ref().take(args.reader.jobs()));
+    let jobs = first.len();
     ordered::map(
-        inputs().map(|input| (drawings.plan(&input.path), input)),
-        args.reader.jobs(),
+        first.into_iter().chain(later).map(|input| (drawings.plan(&input.path), input)),
+        jobs,
         |(drawings, input)| read(&reader, input, &drawings, args.format),
         |outcome| {
             if wants_bar && start.elapsed() > LONG_WORK {

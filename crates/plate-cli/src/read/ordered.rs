@@ -9,14 +9,11 @@ const BACKLOG: usize = 64;
 
 /// Runs `work` on up to `jobs` items at once, and hands the results to `take` until that fails.
 pub fn map<Item: Send, Done: Send, Error>(
-    mut items: impl Iterator<Item = Item> + Send,
+    items: impl Iterator<Item = Item> + Send,
     jobs: usize,
     work: impl Fn(Item) -> Done + Sync,
     mut take: impl FnMut(Done) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let first: Vec<_> = items.by_ref().take(jobs).collect();
-    let jobs = first.len();
-    let items = first.into_iter().chain(items);
     if jobs <= 1 {
         return items.map(work).try_for_each(take);
     }

@@ -13,13 +13,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
 use plate_pipeline::{DEFAULT_PATIENCE, Readings, Record, Report, Tracker, Vehicle};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::feed::Feed;
 use self::ffmpeg::Timed;
@@ -86,7 +84,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let (source, reader) = (Source::new(&args.source)?, args.reader.reader()?);
     let mut drawings = Drawings::create(args.annotate.as_deref(), None)?;
     drawings.spare(inputs::list(std::slice::from_ref(&source.name), &[]));
-    let (rate, interrupted) = (args.fps, catch_interrupts()?);
+    let (rate, interrupted) =
+        (args.fps, cli_kit::catch_interrupts(cli_kit::SecondCtrlC::DoesNothing)?);
     let feed = Feed { source: &source, rate, live: args.live, once: args.once, interrupted };
     let ffmpeg = feed.connect()?;
 
@@ -137,13 +136,4 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     tracker.finish().into_iter().try_for_each(print)?;
     decoded.with_context(|| one_line(&source.name))?;
     Ok(if failed { FAILED } else { u8::from(!read_a_plate) }.into())
-}
-
-/// A signal sets the flag, so that the vehicles in view are printed. A second does no more, as `timeout` sends two.
-fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
-    }
-    Ok(interrupted)
 }
