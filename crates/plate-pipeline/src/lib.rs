@@ -48,9 +48,11 @@ pub mod segmenter;
 mod track;
 pub mod view;
 
+pub use bp_core::ModelFile;
 pub use colour::Colour;
 pub use frame::{Frame, FrameError, Grey, Halves, PixelFormat, Pyramid};
 pub use geometry::{Homography, Point, Quad};
+pub use image;
 pub use layout::Kind;
 pub use picture::{Picture, PictureError};
 pub use plate::{Character, Plate, Readings, Refusal};

@@ -8,8 +8,7 @@
 //! use std::io::{self, Write};
 //! use std::net::{TcpListener, TcpStream};
 //!
-//! use plate_pipeline::Reader;
-//! use plate_server::{Limits, Server};
+//! use plate_server::{Limits, Server, plate_pipeline::Reader};
 //!
 //! let listener = TcpListener::bind("127.0.0.1:0")?;
 //! let mut client = TcpStream::connect(listener.local_addr()?)?;
@@ -35,6 +34,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
+pub use plate_pipeline;
 use plate_pipeline::ReadPlates;
 use tokio::net::TcpListener;
 use tokio::runtime::{self, Runtime};

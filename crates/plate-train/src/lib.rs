@@ -4,8 +4,7 @@
 //! a reader to one camera, and [`evaluate`] scores a reader on labelled photos:
 //!
 //! ```
-//! use plate_pipeline::Reader;
-//! use plate_train::{data::labels::read_labels, evaluate::Evaluation};
+//! use plate_train::{data::labels::read_labels, evaluate::Evaluation, plate_pipeline::Reader};
 //!
 //! # let table = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/labels.tsv");
 //! let score = Evaluation::of(&Reader::default(), &read_labels(table.as_ref())?);
@@ -23,3 +22,4 @@ pub mod recipe;
 pub mod synth;
 
 pub use error::TrainError;
+pub use plate_pipeline;
