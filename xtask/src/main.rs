@@ -17,7 +17,7 @@ enum Task {
     Bench(bench::Args),
     /// Run everything that a change must pass
     Ci,
-    /// Redraw fixtures/ with the synthesiser
+    /// Make the photos, tables and scene in fixtures/ afresh
     Fixtures,
     /// Retrain the built-in models
     Models(models::Args),
@@ -29,7 +29,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
         Task::Fixtures => {
-            let test = ["test", "--package", "plate-train", "--test", "fixtures"];
+            let test = ["test", "--test", "fixtures", "--test", "manual", "the_fixtures_are"];
             process::run(process::cargo().args(test).env("REWRITE_FIXTURES", "1"))
         }
         Task::Models(args) => models::run(&args),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bp_table::classic_nets::{ArtKind, ArtSettings, SomSettings};
 use bp_table::{ClusterMethod, Clusters, Dataset, ModelFile, Scaling, Sheet, Targets, Task};
+use cli_kit::output::Output;
 use cli_kit::{note, output};
 
 use crate::options::{InputArgs, check_files, is_standard, names, pair, set};
@@ -67,7 +68,7 @@ enum Net {
 
 pub fn run(args: Args) -> Result<()> {
     check_files(
-        &[args.out.as_deref(), args.map.as_deref()],
+        &[Output::Model(args.out.as_deref()), Output::Svg(args.map.as_deref())],
         &[Some(&args.table), args.resume.as_deref()],
     )?;
     let method = args.method()?;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bp_table::{Comparison, Entry, Scaling};
+use cli_kit::output::Output;
 use cli_kit::{note, output};
 
 use crate::options::{self, ColumnArgs, check_files, read_as};
@@ -46,7 +47,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    check_files(&[args.curve.as_deref()], &[Some(&args.table), args.test.as_deref()])?;
+    check_files(&[Output::Svg(args.curve.as_deref())], &[Some(&args.table), args.test.as_deref()])?;
     let data = args.columns.read(&args.table, Scaling::Auto)?;
     report::tasks(&data);
     let test = args.test.as_ref().map(|path| read_as(path, data.schema())).transpose()?;

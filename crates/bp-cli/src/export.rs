@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bp_table::{ModelFile, TableModel};
 use cli_kit::output;
+use cli_kit::output::Output;
 
 /// Write a model as ONNX, with its scaling and text coding
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    output::check(&[&args.out], &[&args.model])?;
+    output::check(&[Output::Onnx(Some(&args.out))], &[&args.model])?;
     let bytes = TableModel::load(&args.model)?.to_onnx()?;
     output::write(&args.out, |file| Ok(file.write_all(&bytes)?))
 }

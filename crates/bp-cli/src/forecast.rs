@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use bp_table::classic_nets::{Forecaster, ForecasterSettings};
 use bp_table::{ModelFile, Series, SeriesModel};
+use cli_kit::output::Output;
 use cli_kit::{note, output};
 
 use crate::options::{check_files, open, set};
-use crate::report::short;
+use crate::report::{self, short};
 
 const EXAMPLES: &str = "Examples:
   bp forecast sunspots.csv --steps 11 --chart forecast.svg
@@ -52,12 +53,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     check_files(
-        &[args.out.as_deref(), args.chart.as_deref()],
+        &[Output::Model(args.out.as_deref()), Output::Svg(args.chart.as_deref())],
         &[Some(&args.table), args.model.as_deref()],
     )?;
     let saved = args.model.as_ref().map(SeriesModel::load).transpose()?;
     let column = args.column.as_deref().or(saved.as_ref().map(|model| &*model.column));
     let series = Series::read(open(&args.table)?, column)?;
+    report::series(&args.table, &series);
     let mut settings = ForecasterSettings { lags: args.lags, ..Default::default() };
     set(&mut settings.elman.hidden, args.hidden);
     settings.elman.seed = args.seed;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cli_kit::output;
+use cli_kit::output::Output;
 use landcover::{Evaluation, Labels, Model, ModelFile, NO_DATA, Recipe, Scene, Settings};
 use serde_json::json;
 
@@ -110,7 +111,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn train(args: Train) -> Result<()> {
-    output::check(&[&args.out], &args.rasters.and(&args.labels))?;
+    output::check(&[Output::Model(Some(&args.out))], &args.rasters.and(&args.labels))?;
     let scene = args.rasters.open()?;
     let labels = Labels::read(&args.labels, &scene)?;
     let recipe = if args.textbook { Recipe::Textbook } else { Recipe::Modern };
@@ -138,7 +139,7 @@ fn train(args: Train) -> Result<()> {
 }
 
 fn map(args: &Map) -> Result<()> {
-    output::check(&[&args.out], &args.rasters.and(&args.model))?;
+    output::check(&[Output::Answers(Some(&args.out))], &args.rasters.and(&args.model))?;
     let (model, scene) = (Model::load(&args.model)?, args.rasters.open()?);
     let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     let jobs = args.jobs.map_or(cores, |jobs| jobs.min(cores));

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use anyhow::Result;
 use bp_table::{Columns, Dataset, Scaling, Schema, Sheet, Targets, Task};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use cli_kit::output::Output;
 
 use crate::report;
 
@@ -29,11 +30,10 @@ pub fn read_as(path: &Path, schema: &Schema) -> Result<Dataset> {
 }
 
 /// Refuses outputs that would replace an input, even one that comes through the standard input.
-pub fn check_files(outputs: &[Option<&Path>], inputs: &[Option<&Path>]) -> Result<()> {
+pub fn check_files(outputs: &[Output], inputs: &[Option<&Path>]) -> Result<()> {
     let stdin = Path::new("/dev/stdin");
-    let inputs =
-        inputs.iter().map(|path| path.map(|path| if is_standard(path) { stdin } else { path }));
-    cli_kit::output::check_given(outputs, &Vec::from_iter(inputs))
+    let inputs = inputs.iter().flatten().map(|&path| if is_standard(path) { stdin } else { path });
+    cli_kit::output::check(outputs, &Vec::from_iter(inputs))
 }
 
 /// Splits lists of column names at their commas, but for a name such as `Price, net` that the table has.

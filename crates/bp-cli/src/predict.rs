@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use bp_core::file::{kind, load_with};
 use bp_table::{Clusters, ModelFile, TableModel};
 use cli_kit::output;
+use cli_kit::output::Output;
 
 use crate::options::{check_files, is_standard, names, open};
 use crate::report;
@@ -39,7 +40,7 @@ enum Model {
 
 pub fn run(args: Args) -> Result<()> {
     let path = args.out.as_deref().filter(|path| !is_standard(path));
-    check_files(&[path], &[Some(&args.model), Some(&args.table)])?;
+    check_files(&[Output::Answers(path)], &[Some(&args.model), Some(&args.table)])?;
     let model = load_with(&args.model, |bytes| match kind(bytes)? {
         Clusters::KIND => Clusters::from_bytes(bytes).map(Model::Clusters),
         _ => TableModel::from_bytes(bytes).map(Model::Table),

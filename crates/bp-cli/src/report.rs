@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use bp_table::{Columns, Dataset, Error, Evaluation, Sheet, Unknown};
+use bp_table::{Columns, Dataset, Error, Evaluation, Series, Sheet, Unknown};
 use cli_kit::note;
 use sheet::Fault;
 
@@ -42,17 +42,39 @@ pub fn for_model(error: Error) -> anyhow::Error {
 
 fn describe(path: &Path, data: &Dataset) {
     let inputs = &data.schema().inputs;
-    let texts = Vec::from_iter(
-        inputs.iter().filter(|input| input.labels().is_some()).map(|input| input.name()),
-    );
-    let texts =
-        if texts.is_empty() { String::new() } else { format!(", with categories in {texts:?}") };
-    note(format_args!("{}: {} rows, {} inputs{texts}", path.display(), data.rows(), inputs.len()));
+    note(format_args!("{}: {} rows, {} inputs", path.display(), data.rows(), inputs.len()));
+    for (sort, has_labels) in [("Numbers", false), ("Categories", true)] {
+        let own = inputs.iter().filter(|input| input.labels().is_some() == has_labels);
+        let names = Vec::from_iter(own.map(|input| format!("{:?}", input.name())));
+        match names.split_at(names.len().min(20)) {
+            ([], _) => {}
+            (all, []) => note(format_args!("{sort}: {}", all.join(", "))),
+            (first, more) => {
+                note(format_args!("{sort}: {} and {} more", first.join(", "), more.len()))
+            }
+        }
+    }
     for (name, reason) in data.unused().iter().take(10) {
         note(format_args!("Left out {name:?}: {reason}"));
     }
     if data.unused().len() > 10 {
         note(format_args!("Left out {} more such columns", data.unused().len() - 10));
+    }
+}
+
+/// Says which column will be forecast, and which way its rows were taken to run.
+pub fn series(path: &Path, series: &Series) {
+    let order = series.order();
+    let end = if order.is_some_and(|order| order.runs_backwards) { "newest" } else { "oldest" };
+    let by =
+        order.map_or("as no column holds times".into(), |order| format!("by {:?}", order.column));
+    let (name, count) = (series.name(), series.values().len());
+    note(format_args!(
+        "{}: {count} values of {name:?}, taken to run {end} first, {by}",
+        path.display()
+    ));
+    if let Some(line) = order.and_then(|order| order.gap_line) {
+        note(format_args!("Rows count as evenly spaced, but the dates skip at line {line}"));
     }
 }
 

@@ -244,7 +244,7 @@ mod linux {
     fn a_lack_of_memory_or_disk_is_an_error_and_loses_nothing() {
         let folder = Folder::new();
         let table = folder.read("t.csv");
-        fs::write(folder.path("m"), "old").unwrap();
+        fs::write(folder.path("m"), "BPMODEL\nold").unwrap();
         // A long first line once set the room that each later row took.
         fs::write(folder.path("titled.csv"), "x".repeat(3 << 20) + "\n" + &table).unwrap();
         let cases = [
@@ -263,7 +263,7 @@ mod linux {
             let message = fail_in_shell(&folder, line);
             assert!(message.contains(expected), "{line}: {message}");
         }
-        assert_eq!((&*folder.read("m"), folder.read("t.csv")), ("old", table));
+        assert_eq!((&*folder.read("m"), folder.read("t.csv")), ("BPMODEL\nold", table));
         assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 3);
     }
 
@@ -280,7 +280,7 @@ mod linux {
     fn ctrl_c_keeps_both_the_work_and_the_old_model() {
         let folder = Folder::new();
         for old in ["m", "m.partial"] {
-            fs::write(folder.path(old), "old").unwrap();
+            fs::write(folder.path(old), "BPMODEL\nold").unwrap();
         }
         let mut train =
             folder.command("train t.csv --out m --epochs 100000000 --patience 0 --seconds 60");
@@ -291,7 +291,7 @@ mod linux {
         printed(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]));
         assert_eq!(child.wait().unwrap().code(), Some(130));
         assert!(told.last().unwrap().unwrap().contains("m.partial2"));
-        assert_eq!([folder.read("m"), folder.read("m.partial")], ["old"; 2]);
+        assert_eq!([folder.read("m"), folder.read("m.partial")], ["BPMODEL\nold"; 2]);
         folder.run("train t.csv --resume m.partial2 --epochs 1 --out m");
     }
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-const MAGIC: &[u8; 8] = b"BPMODEL\n";
+/// The first bytes of every model file.
+pub const MAGIC: &[u8; 8] = b"BPMODEL\n";
 
 /// The format version that this release writes.
 pub const VERSION: u32 = 1;

@@ -68,6 +68,8 @@ pub enum Unused {
     Constant,
     /// It tells rows apart, as a name or a serial number does.
     Identifier,
+    /// It holds dates, times or durations, too many to be categories.
+    Times,
 }
 
 impl fmt::Display for Unused {
@@ -77,6 +79,7 @@ impl fmt::Display for Unused {
             Self::Empty => "it is empty",
             Self::Constant => "it never changes",
             Self::Identifier => "it only tells rows apart, like an id, a name or a date",
+            Self::Times => "it holds dates or times; to learn from them, write them as numbers",
         })
     }
 }
@@ -111,7 +114,7 @@ impl Dataset {
         inputs.retain(|column| targets.binary_search(column).is_err());
         inputs.retain(|column| wanted.is_empty() || wanted.contains(column));
         if inputs.is_empty() {
-            return Err(no_inputs(&sheet));
+            return Err(no_inputs(&sheet, &[]));
         }
         // A name that stands twice could not be found again.
         for &column in inputs.iter().chain(&targets) {
@@ -145,7 +148,7 @@ impl Dataset {
             }
         }
         if fields.is_empty() {
-            return Err(no_inputs(&sheet));
+            return Err(no_inputs(&sheet, &unused));
         }
         table.columns.extend(target_columns);
         let weight = options.weight.clone();
@@ -245,10 +248,13 @@ impl Dataset {
     }
 }
 
-fn no_inputs(sheet: &Sheet) -> Error {
-    let cause = match sheet.names().len() {
-        1 => "; the table has only one, as commas, semicolons or tabs must part its cells",
-        _ => "",
+fn no_inputs(sheet: &Sheet, unused: &[(String, Unused)]) -> Error {
+    let cause = match (sheet.names().len(), unused.last()) {
+        (1, _) => {
+            "; the table has only one, as commas, semicolons or tabs must part its cells".into()
+        }
+        (_, Some((name, reason))) => format!("; {name:?} was left out, as {reason}"),
+        _ => String::new(),
     };
     sheet.error(format!("no column is left to learn from{cause}")).into()
 }

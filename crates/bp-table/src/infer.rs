@@ -10,10 +10,15 @@ use crate::limits::{MAX_CATEGORIES, MAX_CLASSES};
 use crate::scale::{Compression, Scale, Scaling, mean};
 use crate::schema::{Coding, Field, Fill};
 use crate::table::{Column, Table, is_missing, require_number};
+use crate::time::holds_times;
 use crate::{Error, Unused};
 
 /// With fewer rows, values that all differ prove nothing.
 const ROWS_TO_JUDGE: usize = 10;
+/// Up to this many dates or times, such as the half hours of a day, can serve as categories.
+const MOST_TIMES: usize = 48;
+/// No measurement has so many digits, and card and identity numbers do.
+const LEAST_CODE: f64 = 1e15;
 
 /// What the caller said of a column.
 #[derive(Clone, Copy)]
@@ -61,7 +66,11 @@ pub(crate) fn input(
             refuse_units(table, column)?;
         }
         if is_judged && distinct * 3 > filled * 2 {
+            refuse_merged(table, column, filled)?;
             return Ok(Err(Unused::Identifier));
+        }
+        if is_judged && distinct > MOST_TIMES && holds_times(column) {
+            return Ok(Err(Unused::Times));
         }
         if may_drop && distinct == 1 && filled == table.rows() {
             return Ok(Err(Unused::Constant));
@@ -74,7 +83,11 @@ pub(crate) fn input(
 pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Result<Field, Error> {
     let is_numbers = task.map_or_else(|| holds_numbers(column), |task| task == Task::Regression);
     for (row, cell) in column.cells().enumerate() {
-        if is_numbers || cell.is_empty() {
+        if cell.is_empty() {
+            let fault =
+                "the cell is empty, in the target; remove the row, or choose another target";
+            return Err(table.error_at(row, column, Fault::Invalid(fault.into())));
+        } else if is_numbers {
             require_number(cell).map_err(|fault| table.error_at(row, column, fault))?;
         } else if task.is_none() && is_unknown(cell.text) {
             let advice = "remove the row, or set the task to classification if it is one";
@@ -163,17 +176,37 @@ fn is_numeric_id(column: &Column, task_is_classes: bool) -> bool {
     };
     let is_distinct = || {
         let mut numbers: Vec<f64> = column.numbers().collect();
+        // An identity number may end in X.
+        let count = numbers.len().max(column.cells().len() * 3 / 4);
         numbers.sort_unstable_by(f64::total_cmp);
         numbers.dedup();
-        numbers.len() * 10 > column.cells().len() * 9 && numbers.iter().all(|x| x.fract() == 0.0)
+        numbers.len() * 10 > count * 9 && numbers.iter().all(|x| x.fract() == 0.0)
     };
     // `UserID` ends in a word of its own, and `AMOUNT PAID` does not.
     let stem = ["Id", "ID"].iter().find_map(|end| column.name.strip_suffix(end));
     let is_id = name_key(&column.name) == "index"
-        || is_named(column, &["id", "no", "no.", "row", "#"])
+        || is_named(column, &["id", "no", "no.", "row", "#", "phone", "mobile", "tel"])
         || stem.is_some_and(|stem| !stem.ends_with(|c: char| c.is_ascii_uppercase()))
-        || ["编号", "序号", "Unnamed: 0"].iter().any(|end| column.name.ends_with(end));
+        || ["号", "码", "电话", "手机", "Unnamed: 0"].iter().any(|end| column.name.ends_with(end))
+            && !column.name.ends_with("信号")
+        || is_long_code(column);
     is_id && is_distinct() || task_is_classes && (counts_from(0.0) || counts_from(1.0))
+}
+
+fn is_long_code(column: &Column) -> bool {
+    let digits = |number: f64| (number >= LEAST_CODE).then(|| number.log10() as u32);
+    let first = column.numbers().next().and_then(digits);
+    first.is_some() && column.numbers().all(|number| digits(number) == first)
+}
+
+/// A spreadsheet saves merged cells as their first, and leaves the rest empty.
+fn refuse_merged(table: &Table, column: &Column, filled: usize) -> Result<(), Error> {
+    let is_merged = filled > 1 && filled * 2 <= table.rows() && !column.cell(0).is_empty();
+    let Some(row) = column.cells().position(Cell::is_empty).filter(|_| is_merged) else {
+        return Ok(());
+    };
+    let fault = "the cell is empty; if it was merged with the one above, fill it in, or else leave the column out";
+    Err(table.error_at(row, column, Fault::Invalid(fault.into())))
 }
 
 /// Amounts such as `12 kg` and `900 g`, or `$5` and `€5`, would otherwise be taken for labels or names.

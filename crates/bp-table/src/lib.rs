@@ -53,7 +53,7 @@ pub use model::{Answer, TableModel};
 pub use recipe::Variant;
 pub use scale::Scaling;
 pub use schema::{Field, Schema};
-pub use series::{Backtest, Series, SeriesModel};
+pub use series::{Backtest, Order, Series, SeriesModel};
 pub use sheet::Sheet;
 pub use train::{Method, Plan, Progress, Run, Trained};
 pub use {bp_core, classic_nets};

@@ -21,6 +21,18 @@ pub struct Series {
     name: String,
     values: Vec<f64>,
     clock: Clock,
+    order: Option<Order>,
+}
+
+/// What a table's column of times shows of its rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Order {
+    /// The column's name.
+    pub column: String,
+    /// Whether the newest row comes first.
+    pub runs_backwards: bool,
+    /// The first line whose date is much further from the one above than is usual.
+    pub gap_line: Option<u64>,
 }
 
 /// The time of value `i` is `first + i * step`.
@@ -81,17 +93,20 @@ impl Series {
             require_number(column.cell(row)).map_err(|fault| table.error_at(row, column, fault))
         };
         let mut values = (0..table.rows()).map(value).collect::<Result<Vec<_>, _>>()?;
-        let mut clock = None;
-        if let Some(Time { column, runs_backwards }) = Time::of(&table, column)? {
+        let (mut clock, mut order) = (None, None);
+        if let Some(time) = Time::of(&table, column)? {
+            let Time { column, runs_backwards, gap } = time;
             let mut times = Vec::from_iter(column.numbers());
             if runs_backwards {
                 values.reverse();
                 times.reverse();
             }
-            clock = Clock::of(&column.name, &times);
+            clock = Clock::of(&column.name, &times).filter(|_| time.can_be_counted_on());
+            let gap_line = gap.map(|row| table.line(row));
+            order = Some(Order { column: column.name.clone(), runs_backwards, gap_line });
         }
         let steps = Clock { name: "step".into(), first: 1.0 - values.len() as f64, step: 1.0 };
-        Ok(Self { name: column.name.clone(), values, clock: clock.unwrap_or(steps) })
+        Ok(Self { name: column.name.clone(), values, clock: clock.unwrap_or(steps), order })
     }
 
     /// Fits a forecaster on all the values.
@@ -100,6 +115,16 @@ impl Series {
             column: self.name.clone(),
             forecaster: Forecaster::fit(&self.values, settings)?,
         })
+    }
+
+    /// The name of the column of values.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How the rows were ordered, unless no column holds times.
+    pub fn order(&self) -> Option<&Order> {
+        self.order.as_ref()
     }
 
     /// The values, the oldest first.

@@ -13,11 +13,15 @@ pub(crate) const NO_ROWS: &str = "there are no rows below the header";
 /// Above this, an `f64` no longer tells all whole numbers apart.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
+#[rustfmt::skip]
+const STAND_INS: [&str; 23] = [
+    "", "?", "-", "--", "—", ".", "/", "na", "n/a", "nan", "null", "none", "\\N", "无", "暂无", "缺失", "未知",
+    "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
+];
+
 /// Whether the cell is empty, or holds a usual stand-in for a missing number.
 pub(crate) fn is_missing(cell: Cell) -> bool {
-    let stand_ins =
-        ["", "?", "-", "--", "—", ".", "/", "na", "n/a", "#n/a", "nan", "null", "none", "\\N"];
-    cell.number.is_none() && stand_ins.iter().any(|text| text.eq_ignore_ascii_case(cell.text))
+    cell.number.is_none() && STAND_INS.iter().any(|text| text.eq_ignore_ascii_case(cell.text))
 }
 
 /// A number that leaves room for squares and sums in an `f32`.
@@ -121,6 +125,10 @@ impl Table {
             }
             None => Ok(table),
         }
+    }
+
+    pub fn line(&self, row: usize) -> u64 {
+        self.lines[row]
     }
 
     pub fn rows(&self) -> usize {

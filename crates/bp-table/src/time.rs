@@ -1,5 +1,7 @@
 //! Finds the column of a table that holds the time, and which way it runs.
 
+use std::borrow::Cow;
+
 use sheet::{Fault, name_key};
 
 use crate::Error;
@@ -16,6 +18,8 @@ const ORDERS: [&[usize]; 6] = [&[], &[0, 1, 2], &[2, 1, 0], &[2, 0, 1], &[0, 1],
 pub(crate) struct Time<'a> {
     pub column: &'a Column,
     pub runs_backwards: bool,
+    /// The first row that is much further from the one above than rows usually are.
+    pub gap: Option<usize>,
 }
 
 impl<'a> Time<'a> {
@@ -35,17 +39,57 @@ impl<'a> Time<'a> {
             let has_hours = hours.is_some_and(|hours| hours.index != column.index);
             let runs_backwards = moments.runs_backwards();
             let Some((row, fault)) = moments.misplaced(runs_backwards, has_hours) else {
-                return Ok(Some(Self { column, runs_backwards }));
+                return Ok(Some(Self { column, runs_backwards, gap: moments.gap() }));
             };
             first_fault.get_or_insert(table.error_at(row, column, Fault::Invalid(fault.into())));
         }
         first_fault.map_or(Ok(()), Err)?;
         let first = others().find(|column| column.index == 0 && is_all_numbers(column));
-        Ok(first.map(|column| Self {
-            column,
-            runs_backwards: column.numbers().is_sorted_by(|a, b| a > b),
-        }))
+        Ok(first.map(|column| Self { column, runs_backwards: falls(column), gap: None }))
     }
+
+    /// Whether the times go on by plain addition, as years do and `202312` and `2023.12` do not.
+    pub fn can_be_counted_on(&self) -> bool {
+        let is_month =
+            |number: f64| is_year(number) && number.fract() != 0.0 && number.fract() < 0.125;
+        !self.column.numbers().all(|number| packed_date(number).is_some())
+            && !self.column.numbers().any(is_month)
+    }
+}
+
+fn is_year(number: f64) -> bool {
+    (1800.0..2300.0).contains(&number)
+}
+
+/// Whether numbers fall. Those such as `2023.10` and `2023.9` need only do so from year to year, and mostly.
+fn falls(column: &Column) -> bool {
+    let steps = || column.numbers().zip(column.numbers().skip(1));
+    let falling = steps().filter(|(from, to)| from > to).count();
+    let in_years =
+        || column.numbers().all(is_year) && steps().all(|(from, to)| from.floor() >= to.floor());
+    falling == steps().count() || falling * 2 > steps().count() && in_years()
+}
+
+/// `202312` or `20231231`.
+fn packed_date(number: f64) -> Option<[u32; 6]> {
+    let whole = number as u32;
+    let (months, day) =
+        if whole < 1_000_000 { (whole, None) } else { (whole / 100, Some(whole % 100)) };
+    let (year, month) = (months / 100, months % 100);
+    let is_date = number.fract() == 0.0
+        && (1900..2100).contains(&year)
+        && (1..=12).contains(&month)
+        && day.is_none_or(|day| (1..=31).contains(&day));
+    is_date.then_some([year, month, day.unwrap_or(0), 0, 0, 0])
+}
+
+/// Whether every filled cell is a date or a time, in whatever order.
+pub(crate) fn holds_times(column: &Column) -> bool {
+    let is_moment = |text, order: &[usize]| {
+        moment(text, order).is_some_and(|at| order.is_empty() || at[0] >= 1000)
+    };
+    let filled = || column.cells().filter(|cell| !cell.is_empty());
+    ORDERS.iter().any(|order| filled().all(|cell| is_moment(cell.text, order)))
 }
 
 pub(crate) fn is_dates(column: &Column) -> bool {
@@ -70,6 +114,9 @@ struct Moments {
 impl Moments {
     fn of(column: &Column) -> Option<Self> {
         if is_all_numbers(column) {
+            if let Some(rows) = column.numbers().map(packed_date).collect() {
+                return Some(Self { rows, is_certain: true });
+            }
             let rows = column.numbers().map(|year| [year as u32, 0, 0, 0, 0, 0]).collect();
             let is_years = is_named(column, &["year", "年", "年份", "年度"])
                 && column.numbers().all(|year| year.fract() == 0.0 && year > 0.0);
@@ -105,6 +152,21 @@ impl Moments {
         if self.is_certain && dates[0] != dates[1] { dates[0] > dates[1] } else { falls > rises }
     }
 
+    fn gap(&self) -> Option<usize> {
+        // With no days, the second field counts the months, quarters or weeks of a year.
+        let periods = self.rows.iter().map(|row| row[1]).max()?.max(1);
+        let place = |&[year, month, day, ..]: &[u32; 6]| match day {
+            0 => year * periods + month,
+            _ => days(year, month, day),
+        };
+        let steps =
+            Vec::from_iter(self.rows.windows(2).map(|two| place(&two[0]).abs_diff(place(&two[1]))));
+        let mut sorted = steps.clone();
+        sorted.sort_unstable();
+        let usual = (*sorted.get(sorted.len() / 2)?).max(1);
+        steps.iter().position(|&step| self.is_certain && step * 2 > usual * 3).map(|step| step + 1)
+    }
+
     /// The first row that breaks the series. Times of day may, as clocks go back and run to 12.
     fn misplaced(&self, backwards: bool, has_hours: bool) -> Option<(usize, &'static str)> {
         let steps = || (1..).zip(self.rows.windows(2)).filter(|_| self.is_certain);
@@ -123,8 +185,30 @@ impl Moments {
     }
 }
 
+/// A date as a count of days. Years start in March, so that the leap day comes last.
+fn days(year: u32, month: u32, day: u32) -> u32 {
+    let (year, month) = (year + 400 - u32::from(month < 3), (month + 9) % 12);
+    year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day
+}
+
+/// `2021年第4季度` for `二〇二一年第四季度`.
+fn with_digits(text: &str) -> String {
+    let value =
+        |numeral: &char| "〇一二三四五六七八九十".chars().position(|known| known == *numeral);
+    let characters = Vec::from_iter(text.chars());
+    let spell = |run: &[char]| match run.iter().map(value).collect::<Option<Vec<_>>>().as_deref() {
+        None => String::from_iter(run),
+        Some([10, units]) => format!("1{units}"),
+        Some([tens, 10]) => format!("{tens}0"),
+        Some([tens, 10, units]) => format!("{tens}{units}"),
+        Some(digits) => digits.iter().map(usize::to_string).collect(),
+    };
+    characters.chunk_by(|a, b| value(a).is_some() == value(b).is_some()).map(spell).collect()
+}
+
 /// A date whose year, month and day stand in this `order`, and up to three numbers after it.
 fn moment(text: &str, order: &[usize]) -> Option<[u32; 6]> {
+    let text = if text.is_ascii() { Cow::from(text) } else { with_digits(text).into() };
     let (mut fields, mut named_month) = (Vec::new(), None);
     let same_kind = |a: &u8, b: &u8| {
         a.is_ascii_digit() && b.is_ascii_digit()

@@ -17,7 +17,7 @@ const TOTALS: [&str; 11] = [
     "平均",
     "平均值",
 ];
-const SUBTOTALS: [&str; 2] = ["subtotal", "小计"];
+const SUBTOTALS: [&str; 4] = ["subtotal", "sub-total", "小计", "汇总"];
 
 /// Watches the first filled cell of each row. A word such as `Total` names a row of totals at the
 /// top or the bottom of a table, unless it also stands in between, as a category would.
@@ -30,6 +30,8 @@ pub(crate) struct Totals {
     /// The latest such word.
     word: String,
     is_category: bool,
+    /// The cell of the row above.
+    above: String,
 }
 
 impl Totals {
@@ -37,12 +39,23 @@ impl Totals {
         let (column, text) =
             row.texts().enumerate().find(|cell| !cell.1.is_empty()).unwrap_or_default();
         let word = text.trim_end_matches([':', '：']);
-        let is_one_of = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
         let error = || row.fault(column, Fault::Invalid(REMEDY.into()));
         self.rows += 1;
-        if !is_one_of(&TOTALS) {
+        // Excel ends a group `East` with a row `East Total`.
+        let after_group = word.strip_prefix(&self.above).filter(|_| !self.above.is_empty());
+        let ends_in = |end: &&str| {
+            let last = word.get(word.len().saturating_sub(end.len())..);
+            last.is_some_and(|last| last.eq_ignore_ascii_case(end))
+        };
+        if after_group.is_some_and(|rest| is_among(&TOTALS, rest.trim_start()))
+            || SUBTOTALS.iter().any(ends_in)
+        {
+            return Err(error());
+        }
+        word.clone_into(&mut self.above);
+        if !is_among(&TOTALS, word) {
             self.is_category |= self.last.take().is_some();
-            return if is_one_of(&SUBTOTALS) { Err(error()) } else { Ok(()) };
+            return Ok(());
         }
         self.is_category |= self.word == word;
         word.clone_into(&mut self.word);
@@ -53,6 +66,10 @@ impl Totals {
     pub fn finish(self) -> Result<(), sheet::Error> {
         self.last.or(self.first).filter(|_| !self.is_category && self.rows > 2).map_or(Ok(()), Err)
     }
+}
+
+fn is_among(words: &[&str], word: &str) -> bool {
+    words.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// Whether the last of some numbers is the sum of the others, and not by chance.

@@ -1,13 +1,15 @@
 //! What the `plate` and `bp` commands share, so that they behave alike in a shell.
 //!
 //! ```
+//! use cli_kit::output::{self, Output};
+//!
 //! let folder = tempfile::tempdir()?;
 //! let (input, result) = (folder.path().join("in.csv"), folder.path().join("out.csv"));
 //! std::fs::write(&input, "a,b")?;
 //!
-//! assert!(cli_kit::output::check(&[&input], &[&input]).is_err());
-//! cli_kit::output::check(&[&result], &[&input])?;
-//! cli_kit::output::write(&result, |file| Ok(writeln!(file, "whole or not at all")?))?;
+//! assert!(output::check(&[Output::Answers(Some(&input))], &[&input]).is_err());
+//! output::check(&[Output::Answers(Some(&result))], &[&input])?;
+//! output::write(&result, |file| Ok(writeln!(file, "whole or not at all")?))?;
 //! # anyhow::Ok(())
 //! ```
 

@@ -67,7 +67,7 @@ fn bad_arguments_are_named_and_no_file_is_lost() {
     let (table, labels) = (folder.path().join("labels.csv"), "file,text\nlost.jpg,京A12345\n");
     fs::write(&table, labels).unwrap();
     for (args, message) in [
-        ("labels.csv --out labels.csv", "--out replaces only a model"),
+        ("labels.csv --out labels.csv", "replaces only a model"),
         ("labels.csv --out nowhere/a.model", "cannot open its folder"),
         ("labels.csv --out a.model", "lost.jpg: "),
         (". --out a.model", "no pictures of characters"),

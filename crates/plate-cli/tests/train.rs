@@ -72,7 +72,7 @@ fn tuning_learns_from_named_photos_and_reports_on_those_kept_aside() {
     for (arguments, complaint) in [
         ("train --from default photos", "IMG_1.jpg: the name does not hold one plate"),
         ("train --from plate.model photos", "would overwrite an input"),
-        ("train --from default photos --out photos/IMG_1.jpg", "--out replaces only a model"),
+        ("train --from default photos --out photos/IMG_1.jpg", "replaces only a model"),
         ("train --from default photos --out missing/a.model", "cannot open its folder"),
         ("train photos", "patches.tsv"),
     ] {

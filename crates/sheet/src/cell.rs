@@ -27,10 +27,19 @@ impl Cell<'_> {
     /// The number, or why there is none.
     #[inline]
     pub fn require_number(self) -> Result<f64, Fault> {
-        self.number.ok_or_else(|| match self.text {
+        self.number.ok_or_else(|| match Amount::of(self.text) {
+            Amount { digits, unit: Some(_), .. } if read_any(digits).is_some() => {
+                Fault::MixedUnits(self.text.chars().take(60).collect())
+            }
+            _ => self.no_number(),
+        })
+    }
+
+    pub(crate) fn no_number(self) -> Fault {
+        match self.text {
             "" => Fault::EmptyCell,
             text => Fault::NotANumber(text.chars().take(60).collect()),
-        })
+        }
     }
 }
 

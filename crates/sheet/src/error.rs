@@ -68,6 +68,9 @@ pub enum Fault {
     /// A cell that needs a finite number holds something else.
     #[error("{0:?} is not a number")]
     NotANumber(String),
+    /// A cell has a percent or currency sign that others in its column lack.
+    #[error("{0:?} is not in the unit of every number in its column; write them all one way")]
+    MixedUnits(String),
     /// Nothing in the file shows whether a mark is a decimal mark.
     #[error(
         "{0:?} may have a decimal mark or a thousands mark; save the table with commas between cells, decimal points and no thousands marks"

@@ -7,16 +7,31 @@ use crate::number::read_any;
 
 /// The first row that names several columns, and over half as many as a usual row fills.
 pub(crate) fn find(rows: &[StringRecord]) -> Option<usize> {
-    // An index column often has no name.
-    let named =
-        |row: &StringRecord| 1 + row.iter().skip(1).filter(|cell| !cell.trim().is_empty()).count();
     let mut counts: Vec<usize> = rows.iter().map(named).collect();
     counts.sort_unstable();
     let usual = *counts.get(counts.len() / 2)?;
-    let header = rows.iter().position(|row| named(row) > 1 && named(row) * 2 > usual)?;
+    let is_wide = |row| named(row) > 1 && named(row) * 2 > usual;
+    let header = (0..rows.len()).find(|&row| is_wide(&rows[row]) && !is_subtitle(&rows[row..]))?;
     // A stray separator further down does not turn the rows of a single column into a title.
     (usual > 1 || header < 4 && rows[header].iter().all(|cell| read_any(cell.trim()).is_none()))
         .then_some(header)
+}
+
+/// The columns that a row could name. An index column often has no name.
+fn named(row: &StringRecord) -> usize {
+    1 + row.iter().skip(1).filter(|cell| !cell.trim().is_empty()).count()
+}
+
+/// Whether the first row holds a form's captions, such as `单位：万元`, or the headings of groups of
+/// columns, and the second the names.
+fn is_subtitle(rows: &[StringRecord]) -> bool {
+    let [row, next, below @ ..] = rows else { return false };
+    let has_number = |row: &StringRecord| row.iter().any(|cell| read_any(tidy(cell)).is_some());
+    let captions = row.iter().filter(|cell| tidy(cell).trim_end_matches('：').contains('：'));
+    let is_sparser = named(row) < named(next) && below.first().is_some_and(has_number);
+    (is_sparser || captions.count() * 2 > named(row) && named(row) <= named(next))
+        && !has_number(next)
+        && !is_data(&Vec::from_iter(next.iter().map(|cell| tidy(cell).into())), below)
 }
 
 /// Whether `row` is the header again. In a single column it could as well be a value.

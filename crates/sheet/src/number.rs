@@ -82,9 +82,9 @@ fn finite(text: &str) -> Option<f64> {
 }
 
 /// Chinese keyboards also type digits and marks in full width.
-fn half_width(cell: &str) -> Cow<'_, str> {
+pub(crate) fn half_width(cell: &str) -> Cow<'_, str> {
     let narrow = |c: char| match c {
-        '＋'..='９' => char::from((u32::from(c) - 0xFEE0) as u8),
+        '！'..='～' => char::from((u32::from(c) - 0xFEE0) as u8),
         _ => c,
     };
     if cell.contains(|c| narrow(c) != c) { cell.chars().map(narrow).collect() } else { cell.into() }

@@ -7,6 +7,7 @@ use csv::StringRecord;
 
 use crate::cell::{Format, tidy};
 use crate::layout::{Layout, reach};
+use crate::number::half_width;
 use crate::records::Records;
 use crate::{Cell, Error, Fault, MAX_COLUMNS, MAX_ROW_BYTES, header};
 
@@ -185,8 +186,7 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn number(self, column: usize) -> Result<f64, Error> {
         let cell = self.cell(column)?;
-        let bare = Cell { number: cell.number.filter(|_| cell.is_bare), ..cell };
-        bare.require_number().map_err(|fault| self.fault(column, fault))
+        cell.number.filter(|_| cell.is_bare).ok_or_else(|| self.fault(column, cell.no_number()))
     }
 
     /// A cell of any kind. It is an error only if its number could be read in two ways.
@@ -211,8 +211,10 @@ impl<'a> Row<'a> {
     }
 }
 
-/// What a column's name is compared by: `Petal Width`, `petal_width` and `PETAL-WIDTH` are one name.
+/// What a column's name is compared by: `Petal Width`, `petal_width` and `PETAL-WIDTH` are one name,
+/// and so are `面积(m2)` and `面积（m2）`.
 pub fn name_key(name: &str) -> String {
+    let name = half_width(name);
     let words = name.split(|c: char| c.is_whitespace() || c == '_' || c == '-');
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_lowercase()
 }

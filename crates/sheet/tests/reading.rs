@@ -12,7 +12,10 @@ fn read(text: &[u8]) -> Result<Vec<(String, f64)>, Error> {
     Ok(rows)
 }
 
-const SAME_TABLE: [&str; 16] = [
+const SAME_TABLE: [&str; 19] = [
+    "2023年成交表,,\n制表人：张三,,单位：万元\nname,note,net_size\na,x,1.5\n京,y,-1234\n",
+    "单位：甲,日期：2023年\nname,ｎｅｔ＿size\na,1.5\n京,-1234\n",
+    "Who,Measures,\nname,net_size,depth\na,1.5,1\n京,-1234,2\n",
     "name,net_size\na,1.5\n京,-1234\n",
     "\u{feff}name,net_size\r\na,1.5\r\n京,-1234",
     "name,net_size\ra,1.5\r京,-1234\r",
@@ -136,8 +139,10 @@ fn a_first_row_of_data_is_no_header() {
         "place,2020-01-22,2020-01-23\nRome,0,1",
         "Rust,Go\nRust,\nRust,Go\n,Go",
         "a,b\nx,y\na,b\nz,w",
+        "题1：性别,题2：城市\n男,北京\n女,北京\n男,上海",
     ] {
-        assert!(is_header(table), "{table}");
+        let first = table.split([',', '\n']).next().unwrap();
+        assert_eq!(Sheet::from_reader("t", table.as_bytes()).unwrap().names()[0], first);
     }
 }
 

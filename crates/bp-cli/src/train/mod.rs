@@ -11,6 +11,7 @@ use anyhow::{Result, bail, ensure};
 use bp_core::chart::Chart;
 use bp_table::classic_nets::{CascadeSettings, PerceptronSettings, RbfSettings};
 use bp_table::{Dataset, Method, ModelFile, Plan, Progress, Run, Scaling, TableModel, Trained};
+use cli_kit::output::Output;
 use cli_kit::{note, output};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -136,7 +137,7 @@ impl Args {
             self.resume.is_none() || is_plain && self.columns == ColumnArgs::default(),
             "--resume keeps the model's columns and back-propagation settings"
         );
-        let outputs = [Some(&*self.out), self.curve.as_deref()];
+        let outputs = [Output::Model(Some(&self.out)), Output::Svg(self.curve.as_deref())];
         let inputs = [Some(&*self.table), self.validation_file.as_deref(), self.resume.as_deref()];
         check_files(&outputs, &inputs)
     }

@@ -58,6 +58,8 @@ fn rows_of_totals_are_refused_but_a_category_of_that_name_is_not() {
         (format!("{rows}合计,1,1\n平均,1,1"), 22),
         (rows.replace("s0,", "TOTAL,"), 2),
         (rows.replace("s3,", "Subtotal,"), 5),
+        (rows.replace("s3,", "s2 Total,"), 5),
+        (rows.replace("s3,", "朝阳 汇总,"), 5),
     ];
     for (text, line) in cases {
         let expected = format!("line {line}, column 1 (shop): this is a row of totals");
@@ -88,6 +90,10 @@ fn faults_name_their_place() {
         ("a,b\n1,x\n2,x", "the target \"b\" has only one class"),
         ("a,a,b\n1,2,x\n2,3,y", "more than one column is named \"a\""),
         ("a,b\n", "there are no rows"),
+        (
+            "a,b\n1,x\n1,y",
+            "no column is left to learn from; \"a\" was left out, as it never changes",
+        ),
         ("a\n1\n2", "no column is left to learn from"),
         (
             &table("w,c", 20, 0, |row, _| format!("{row} kg,{}", row % 2)),
@@ -110,6 +116,16 @@ fn faults_name_their_place() {
         ),
         ("a,b\n1,x\n2,NA\n3,y", "line 3, column 2 (b): \"NA\" looks like a missing class"),
         (&twenty("x,id", |row| format!("{},{row}", row % 3)), "the target \"id\" looks like an id"),
+        ("a,b\n20%,x\n0.3,y\n0.4,x", "\"20%\" is not in the unit of every number"),
+        (
+            &twenty("area,y", |row| {
+                format!(
+                    "{},{row}.5",
+                    ["East", "West", ""][if row % 10 == 0 { row / 10 } else { 2 }]
+                )
+            }),
+            "line 3, column 1 (area): the cell is empty; if it was merged",
+        ),
         ("a|b\n1|x\n2|y", "commas, semicolons or tabs must part its cells"),
     ];
     for (text, expected) in cases {
@@ -142,6 +158,21 @@ fn columns_with_nothing_to_learn_are_left_out() {
 }
 
 #[test]
+fn chinese_ids_long_codes_and_durations_are_left_out() {
+    let text = table("学号,手机号,证件,时长,信号,类别", 200, 0, |row, [x, ..]| {
+        let (code, end) = (row * 7919, if row % 11 == 0 { "X" } else { "3" });
+        let (count, seconds) = (3 * row, row % 60);
+        format!("{count},138{code:08},1101051990{code:07}{end},1:{seconds:02},{count},{}", x < 0.5)
+    });
+    let (data, id) = (read(&text, &Columns::default()).unwrap(), Unused::Identifier);
+    assert_eq!(
+        Vec::from_iter(data.unused().iter().map(|unused| unused.1)),
+        [id, id, id, Unused::Times]
+    );
+    assert_eq!(data.schema().inputs[0].name(), "信号");
+}
+
+#[test]
 fn the_task_follows_from_the_target() {
     let classes = |name: &str, task, value: &dyn Fn(usize) -> String| {
         let text =
@@ -167,6 +198,9 @@ fn the_task_follows_from_the_target() {
 fn missing_inputs_are_filled_and_flagged_when_asked() {
     let columns = Columns { fill_missing: true, ..Columns::default() };
     let data = read("a,b,c\n1,p,x\nNA,,y\n3,q,x", &columns).unwrap();
+    for gap in ["无", "#DIV/0!"] {
+        assert_eq!(read(&format!("a,b,c\n1,p,x\n{gap},,y\n3,q,x"), &columns).unwrap(), data);
+    }
     let expected = [[0.0, 0.0, 1.0, 0.0], [0.5, 1.0, 0.0, 0.0], [1.0, 0.0, 0.0, 1.0]];
     assert_eq!(data.inputs(), bp_core::ndarray::aview2(&expected));
 

@@ -10,6 +10,11 @@ fn rows_from_new_to_old_are_turned_round_and_the_time_goes_on() {
         ("year,v\n2003,3\n2002,2\n2001,1", "year,v\n2004,"),
         ("day,v\n2024-10-1,3\n2024-9-30,2\n2024-9-29,1", "step,v\n1,"),
         ("month,v\n202411,1\n202412,2\n202501,3", "step,v\n1,"),
+        ("month,v\n202010,1\n202011,2\n202012,3", "step,v\n1,"),
+        ("序号,日期,v\n1,20240131,3\n2,20240130,2\n3,20240129,1", "step,v\n1,"),
+        ("month,v\n2023.12,3\n2023.11,2\n2023.10,1", "step,v\n1,"),
+        ("季度,v\n2022年第一季度,3\n2021年第四季度,2\n2021年第三季度,1", "step,v\n1,"),
+        ("月,v\n二〇二三年十一月,3\n二〇二三年十月,2\n二〇二三年九月,1", "step,v\n1,"),
         ("v\n1\n2\n3", "step,v\n1,"),
         ("day,v\n01/02/2024,3\n31/01/2024,2\n30/01/2024,1", "step,v\n1,"),
         ("day,v\n1/2/24,3\n1/1/24,2\n12/31/23,1", "step,v\n1,"),
@@ -33,6 +38,27 @@ fn rows_from_new_to_old_are_turned_round_and_the_time_goes_on() {
         assert!(out.starts_with(start.as_bytes()), "{text}");
     }
     assert_eq!(Series::read(sheet("v\n3\n2\n1"), None).unwrap().values(), [3.0, 2.0, 1.0]);
+}
+
+#[test]
+fn months_after_a_point_need_no_leading_zero() {
+    let text = "month,v\n2024.1,5\n2023.12,4\n2023.11,3\n2023.10,2\n2023.9,1";
+    assert_eq!(Series::read(sheet(text), None).unwrap().values(), [1.0, 2.0, 3.0, 4.0, 5.0]);
+}
+
+#[test]
+fn dates_that_skip_are_noticed() {
+    for (dates, line) in [
+        ("2023-11 2023-12 2024-01 2024-02", None),
+        ("2023-10 2023-11 2023-12 2024-03", Some(5)),
+        ("2024-02-28 2024-02-29 2024-03-01 2024-03-02", None),
+        ("2023-12-01 2024-01-01 2024-02-01 2024-03-01", None),
+        ("2024-01-05 2024-01-01 2023-12-31 2023-12-30", Some(3)),
+    ] {
+        let text = format!("at,v\n{},1", dates.replace(' ', ",1\n"));
+        let series = Series::read(sheet(&text), None).unwrap();
+        assert_eq!(series.order().unwrap().gap_line, line, "{dates}");
+    }
 }
 
 #[test]

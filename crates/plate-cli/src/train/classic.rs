@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use bp_core::ModelFile;
 use clap::builder::RangedU64ValueParser;
+use cli_kit::output::{self, Output};
 use plate_pipeline::Reader;
 use plate_pipeline::classic::Role;
 use plate_train::classic::{Lessons, Settings, held_out_score, load_plates, train};
@@ -70,7 +71,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    super::check_output(&args.out, None)?;
+    output::check(&[Output::Model(Some(&args.out))], &[])?;
     let lessons = lessons(args)?;
     let settings = Settings {
         alphabets: [&args.provinces, &args.letters, &args.mixed, &args.digits].map(Option::clone),

@@ -4,11 +4,12 @@ mod classic;
 mod tune;
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use bp_core::ModelFile;
+use cli_kit::output::{self, Output};
 use plate_train::data::Data;
 use plate_train::recipe::{Progress, Settings, train_reader};
 
@@ -62,7 +63,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if let Some(OtherReader::Classic(args)) = &args.other {
         return classic::run(args);
     }
-    check_output(&args.out, args.from.as_deref())?;
+    output::check(&[Output::Model(Some(&args.out))], args.from.as_deref().as_slice())?;
     match (&args.from, &args.inputs[..]) {
         (Some(base), _) => tune::run(args, base)?,
         (None, [folder]) if folder.is_dir() => {
@@ -84,16 +85,6 @@ impl Args {
     fn scaled(&self, samples: usize) -> usize {
         (samples as f64 * self.length).ceil() as usize
     }
-}
-
-/// Fails now, not after an hour of training, if the model cannot be saved or would destroy something.
-fn check_output(out: &Path, base: Option<&Path>) -> Result<()> {
-    cli_kit::output::check(&[out], base.as_slice())?;
-    if out.metadata().is_ok_and(|old| old.len() > 0) {
-        bp_core::file::load_with(out, |bytes| bp_core::file::kind(bytes).map(drop))
-            .context("--out replaces only a model")?;
-    }
-    Ok(())
 }
 
 /// Shows a bar on a terminal, and elsewhere a line at each tenth of a stage.
