@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bp_table::classic_nets::{ArtKind, ArtSettings, SomSettings};
 use bp_table::{ClusterMethod, Clusters, Dataset, ModelFile, Scaling, Sheet, Targets, Task};
-use cli_kit::output::Output;
-use cli_kit::{note, output};
+use cli_kit::note;
+use cli_kit::output::{self, Output};
 
 use crate::options::{InputArgs, check_files, is_standard, names, pair, set};
 use crate::report;

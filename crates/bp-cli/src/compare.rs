@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bp_table::{Comparison, Entry, Scaling};
-use cli_kit::output::Output;
-use cli_kit::{note, output};
+use cli_kit::note;
+use cli_kit::output::{self, Output};
 
 use crate::options::{self, ColumnArgs, check_files, read_as};
 use crate::report::{self, summary};

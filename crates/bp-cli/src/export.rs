@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bp_table::{ModelFile, TableModel};
-use cli_kit::output;
-use cli_kit::output::Output;
+use cli_kit::output::{self, Output};
 
 /// Write a model as ONNX, with its scaling and text coding
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use bp_table::classic_nets::{Forecaster, ForecasterSettings};
 use bp_table::{ModelFile, Series, SeriesModel};
-use cli_kit::output::Output;
-use cli_kit::{note, output};
+use cli_kit::note;
+use cli_kit::output::{self, Output};
 
 use crate::options::{check_files, open, set};
 use crate::report::{self, short};

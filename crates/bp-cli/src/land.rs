@@ -5,8 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cli_kit::output;
-use cli_kit::output::Output;
+use cli_kit::output::{self, Output};
 use landcover::{Evaluation, Labels, Model, ModelFile, NO_DATA, Recipe, Scene, Settings};
 use serde_json::json;
 

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use bp_core::file::{kind, load_with};
 use bp_table::{Clusters, ModelFile, TableModel};
-use cli_kit::output;
-use cli_kit::output::Output;
+use cli_kit::output::{self, Output};
 
 use crate::options::{check_files, is_standard, names, open};
 use crate::report;

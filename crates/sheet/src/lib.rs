@@ -27,6 +27,7 @@ mod records;
 pub use cell::Cell;
 pub use error::{Error, Fault};
 pub use formula::as_text;
+pub use number::half_width;
 pub use reader::{Row, Sheet, name_key};
 
 /// The longest row, in bytes. The number of rows has no limit.

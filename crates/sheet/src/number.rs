@@ -81,8 +81,8 @@ fn finite(text: &str) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// Chinese keyboards also type digits and marks in full width.
-pub(crate) fn half_width(cell: &str) -> Cow<'_, str> {
+/// Text with its full-width letters, digits and marks, which Chinese keyboards type, made ASCII.
+pub fn half_width(cell: &str) -> Cow<'_, str> {
     let narrow = |c: char| match c {
         '！'..='～' => char::from((u32::from(c) - 0xFEE0) as u8),
         _ => c,

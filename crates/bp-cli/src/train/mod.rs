@@ -11,8 +11,8 @@ use anyhow::{Result, bail, ensure};
 use bp_core::chart::Chart;
 use bp_table::classic_nets::{CascadeSettings, PerceptronSettings, RbfSettings};
 use bp_table::{Dataset, Method, ModelFile, Plan, Progress, Run, Scaling, TableModel, Trained};
-use cli_kit::output::Output;
-use cli_kit::{note, output};
+use cli_kit::note;
+use cli_kit::output::{self, Output};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::backprop::BackpropArgs;

@@ -94,11 +94,8 @@ fn labels_in(sheet: Sheet) -> Result<Vec<Label>, LabelError> {
 /// assert_eq!(plate_train::data::labels::normalise("京o·12o4i "), "京O12041");
 /// ```
 pub fn normalise(typed: &str) -> String {
-    let half_width = |c: char| match c {
-        '！'..='～' => char::from((u32::from(c) - 0xFEE0) as u8),
-        _ => c,
-    };
-    let characters = typed.chars().map(half_width).filter(|c| c.is_alphanumeric());
+    let typed = sheet::half_width(typed);
+    let characters = typed.chars().filter(|c| c.is_alphanumeric());
     let spell = |(place, c): (usize, char)| match (place, c.to_ascii_uppercase()) {
         // No serial has these two letters.
         (2.., 'I') => '1',
