@@ -1,4 +1,8 @@
 //! The model file: magic bytes, a format version, a checksum, the kind of model, then the model.
+//!
+//! The model is encoded by bincode, which stores fields by position and not by name. Any change to
+//! a stored type is therefore a new format. Each kind of model counts its own versions in
+//! [`ModelFile::VERSION`], and reads its older ones in [`ModelFile::migrate`].
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -9,9 +13,6 @@ use serde::de::DeserializeOwned;
 
 /// The first bytes of every model file.
 pub const MAGIC: &[u8; 8] = b"BPMODEL\n";
-
-/// The format version that this release writes.
-pub const VERSION: u32 = 1;
 
 /// The largest model file, in bytes.
 pub const MAX_BYTES: usize = 256 << 20;
@@ -30,8 +31,13 @@ pub enum FormatError {
     #[error("not a model file")]
     NotAModel,
     /// The file is from a later release.
-    #[error("the model has format version {0}, and this release reads up to {VERSION}")]
-    Version(u32),
+    #[error("the model has format version {found}, and this release reads up to {newest}")]
+    Version {
+        /// The version in the file.
+        found: u32,
+        /// The newest version of that kind that this release knows.
+        newest: u32,
+    },
     /// The file holds some other kind of model.
     #[error("the file holds a {found}, not a {expected}")]
     Kind {
@@ -61,10 +67,38 @@ pub struct FileError {
     pub cause: FormatError,
 }
 
+/// The encoded model in a file whose checksum and kind are right.
+#[derive(Clone, Copy, Debug)]
+pub struct Body<'a> {
+    /// The format version in the file's header.
+    pub version: u32,
+    bytes: &'a [u8],
+}
+
+impl Body<'_> {
+    /// Decodes the whole body as the type that was stored in its version.
+    pub fn decode<T: DeserializeOwned>(self) -> Result<T, FormatError> {
+        let (stored, used) =
+            bincode::serde::decode_from_slice(self.bytes, ENCODING).map_err(damaged)?;
+        if used != self.bytes.len() {
+            return Err(damaged("there are bytes after its end"));
+        }
+        Ok(stored)
+    }
+}
+
 /// A model that can be stored. Its `Deserialize`, or else [`Self::validate`], must refuse values that make no model.
 pub trait ModelFile: Serialize + DeserializeOwned {
     /// The name of this kind of model, as stored in the file and shown in errors.
     const KIND: &'static str;
+
+    /// The format version that this kind is saved in. Raise it with any change to what is stored.
+    const VERSION: u32 = 1;
+
+    /// Reads a file whose version is below [`Self::VERSION`].
+    fn migrate(old: Body) -> Result<Self, FormatError> {
+        Err(damaged(format!("there is no way to read its format version {}", old.version)))
+    }
 
     /// Checks a model that was just decoded, and says what is wrong with it.
     fn validate(&self) -> Result<(), String> {
@@ -74,9 +108,9 @@ pub trait ModelFile: Serialize + DeserializeOwned {
     /// The bytes of the model's file.
     fn to_bytes(&self) -> Result<Vec<u8>, FormatError> {
         let body = bincode::serde::encode_to_vec((Self::KIND, self), ENCODING).map_err(damaged)?;
+        let checksum = crc32fast::hash(&body);
         let bytes =
-            [MAGIC, &VERSION.to_le_bytes()[..], &crc32fast::hash(&body).to_le_bytes(), &body]
-                .concat();
+            [MAGIC, &Self::VERSION.to_le_bytes()[..], &checksum.to_le_bytes(), &body].concat();
         if bytes.len() > MAX_BYTES { Err(FormatError::TooLarge) } else { Ok(bytes) }
     }
 
@@ -86,11 +120,12 @@ pub trait ModelFile: Serialize + DeserializeOwned {
         if kind != Self::KIND {
             return Err(FormatError::Kind { expected: Self::KIND, found: kind.into() });
         }
-        let (model, used): (Self, _) =
-            bincode::serde::decode_from_slice(body, ENCODING).map_err(damaged)?;
-        if used != body.len() {
-            return Err(damaged("there are bytes after its end"));
-        }
+        let model = match body.version {
+            0 => return Err(damaged("it has no format version")),
+            found if found < Self::VERSION => Self::migrate(body)?,
+            found if found == Self::VERSION => body.decode()?,
+            found => return Err(FormatError::Version { found, newest: Self::VERSION }),
+        };
         model.validate().map_err(damaged)?;
         Ok(model)
     }
@@ -155,21 +190,18 @@ pub fn replace<E: From<io::Error>>(
 }
 
 /// Checks the header, and returns the kind and the encoded model.
-fn open(bytes: &[u8]) -> Result<(&str, &[u8]), FormatError> {
+fn open(bytes: &[u8]) -> Result<(&str, Body<'_>), FormatError> {
     if bytes.len() > MAX_BYTES {
         return Err(FormatError::TooLarge);
     }
     let rest = bytes.strip_prefix(MAGIC).ok_or(FormatError::NotAModel)?;
     let (version, rest) = rest.split_first_chunk().ok_or_else(|| damaged("it is cut short"))?;
     let (checksum, body) = rest.split_first_chunk().ok_or_else(|| damaged("it is cut short"))?;
-    if u32::from_le_bytes(*version) != VERSION {
-        return Err(FormatError::Version(u32::from_le_bytes(*version)));
-    }
     if u32::from_le_bytes(*checksum) != crc32fast::hash(body) {
         return Err(damaged("it is cut short or altered (wrong checksum)"));
     }
     let (kind, used) = bincode::borrow_decode_from_slice(body, ENCODING).map_err(damaged)?;
-    Ok((kind, &body[used..]))
+    Ok((kind, Body { version: u32::from_le_bytes(*version), bytes: &body[used..] }))
 }
 
 fn damaged(cause: impl ToString) -> FormatError {

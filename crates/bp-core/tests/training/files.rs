@@ -77,7 +77,7 @@ fn damage_is_noticed() {
         assert!(Model::from_bytes(&MODEL[..place]).is_err());
         match (place, Model::from_bytes(&flipped).unwrap_err()) {
             (0..8, FormatError::NotAModel)
-            | (8..12, FormatError::Version(_))
+            | (8..12, FormatError::Version { .. })
             | (12.., FormatError::Damaged(_)) => {}
             (_, error) => panic!("byte {place}: {error}"),
         }
