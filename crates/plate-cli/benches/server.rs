@@ -61,7 +61,10 @@ fn measure(options: &Options, address: &str, server: u32) -> Result<()> {
         let requests = labels.iter().map(|label| fs::read(&label.file).map(request));
         let requests = requests.collect::<Result<Vec<_>, _>>()?;
         let count = options.requests;
-        let (mut clocks, mut waits, mut memory, mut good) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut clocks = Vec::new();
+        let mut waits = Vec::new();
+        let mut memory = Vec::new();
+        let mut good = 0;
         for _ in 0..ROUNDS {
             let (expected, read) =
                 records(&mut plate_read(jobs, labels.iter().cycle().take(count)))?;

@@ -56,7 +56,8 @@ fn by_picture(data: &Data) -> Result<()> {
         "99th percentile, decodes",
         "Per pixel",
     ]);
-    let (reader, mut base_rate) = (Reader::default(), None);
+    let reader = Reader::default();
+    let mut base_rate = None;
     let mut report = |set: &str, files: Vec<Vec<u8>>| {
         let times = time(&reader, &files)?;
         let total = |of: fn(&Times) -> f64| times.iter().map(of).sum::<f64>();
@@ -64,7 +65,8 @@ fn by_picture(data: &Data) -> Result<()> {
         let megapixels = total(|times| times.megapixels);
         let base_rate = *base_rate.get_or_insert(total(|times| times.read) / megapixels);
         let beyond = total(|times| times.read - ALLOWANCE * times.plates as f64).max(0.0);
-        let (yardstick, read) = (middle(|times| times.yardstick), middle(|times| times.read));
+        let yardstick = middle(|times| times.yardstick);
+        let read = middle(|times| times.read);
         println!(
             "| {set} | {} | {:.3} | {yardstick:.2} | {:.2} | {read:.2} | {:.2} | {:.2} | {:.2} |",
             times.len(),
@@ -136,7 +138,8 @@ fn yardstick(bytes: &[u8]) -> Result<f64> {
 
 fn by_command(base: &[Label]) -> Result<()> {
     const PASSES: usize = 3;
-    let (files, levels) = (files(base)?, simd::available());
+    let files = files(base)?;
+    let levels = simd::available();
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         let yardsticks = files.iter().map(|bytes| yardstick(bytes)).collect::<Result<Vec<_>>>()?;

@@ -9,9 +9,9 @@ use anyhow::Result;
 use clap::Parser;
 use common::{Data, jpeg, table_head};
 use image::imageops;
-use plate_pipeline::layout::{Form, LAYOUTS, PROVINCES};
+use plate_pipeline::layout::{Form, Layouts, PROVINCES};
 use plate_pipeline::{Picture, Reader};
-use plate_train::dice::Dice;
+use plate_train::rng::Rng;
 use plate_train::synth::{Design, Typefaces, paste_in_colour};
 use rayon::prelude::*;
 
@@ -32,7 +32,8 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let (reader, mut typefaces) = (Reader::default(), Typefaces::default());
+    let reader = Reader::default();
+    let mut typefaces = Typefaces::default();
     typefaces.add_glyphs(&args.glyphs)?;
     let mut hosts = Vec::new();
     for label in [args.data.labels("base")?, args.data.labels("web")?].concat() {
@@ -58,27 +59,27 @@ fn main() -> Result<()> {
         }
     }
 
-    let cases = LAYOUTS
-        .iter()
-        .map(|layout| (layout, None))
-        .chain(PROVINCES.chars().map(|province| (&LAYOUTS[0], Some(province))));
+    let layouts = Layouts::builtin();
+    let cases = layouts.iter().map(|layout| (layout, None)).chain(
+        PROVINCES.chars().map(|province| (layouts.commonest(Form::ONE_ROW), Some(province))),
+    );
     let cases: Vec<_> = cases.flat_map(|case| [case; EACH]).collect();
     let outcomes = cases.par_iter().enumerate().map(|(index, &(layout, province))| {
-        let mut dice = Dice::new(&[u64::MAX, index as u64]);
-        let mut design = Design::random(layout, &mut dice);
+        let mut rng = Rng::new(&[u64::MAX, index as u64]);
+        let mut design = Design::random(layout, &mut rng);
         design.text = province.map_or(design.text.clone(), |province| {
             [province].into_iter().chain(design.text.chars().skip(1)).collect()
         });
-        let (mut photo, quad) = dice.pick(&hosts).clone();
+        let (mut photo, quad) = rng.pick(&hosts).clone();
         let [width, height] = layout.grid.size;
         let taller =
-            if layout.grid.form == Form::OneRow { 1.0 } else { height / width * 440.0 / 140.0 };
+            if layout.grid.form == Form::ONE_ROW { 1.0 } else { height / width * 440.0 / 140.0 };
         paste_in_colour(
             &mut photo,
             &design,
             &typefaces,
             &quad.grown([0.02, (taller - 1.0) / 2.0 + 0.02]),
-            &mut dice,
+            &mut rng,
         );
         let file = jpeg(&photo, 1)?;
         let plates = reader.read(&Picture::decode(&file)?.frame()).plates;

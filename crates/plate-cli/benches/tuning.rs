@@ -33,13 +33,15 @@ struct Args {
 }
 
 fn main() -> Result<()> {
-    let (args, folder) = (Args::parse(), tempfile::tempdir()?);
+    let args = Args::parse();
+    let folder = tempfile::tempdir()?;
     // The default reader never trained on these, and no text comes twice.
     let mut patches = read_labels(&args.patches)?;
     patches.retain(|label| is_held_out(&label.text));
     patches.sort_by_key(|label| label.text.chars().rev().collect::<String>());
     patches.dedup_by(|a, b| a.text == b.text);
-    let (own, mut others) = (folder.path().join("own"), Vec::new());
+    let own = folder.path().join("own");
+    let mut others = Vec::new();
     fs::create_dir(&own)?;
     for (index, label) in patches.iter().enumerate() {
         let trains = index % 2 == 0 && index < 2 * TRAINING_PHOTOS;
@@ -69,8 +71,8 @@ fn main() -> Result<()> {
         "Wrong answers",
     ]);
     for (name, reader) in [("default", Reader::default()), ("tuned", Reader::load(&model)?)] {
-        let (odd, web) =
-            (Evaluation::of(&reader, &others), Evaluation::of(&reader, &args.data.labels("web")?));
+        let odd = Evaluation::of(&reader, &others);
+        let web = Evaluation::of(&reader, &args.data.labels("web")?);
         let missed = odd.total.plates - odd.total.read;
         println!(
             "| {name} | {missed} of {} | {} | {} of {} | {} |",

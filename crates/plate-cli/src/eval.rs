@@ -4,12 +4,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use plate_pipeline::path_text;
-use plate_train::data::labels::read_labels;
+use plate_train::data::labels::read_labels_for;
 use plate_train::evaluate::{Evaluation, Photo, Tally, read_photos};
 use serde::Serialize;
 
 use crate::reader::ReaderArgs;
-use crate::{FAILED, complain, progress};
+use crate::{FAILED, log, progress};
 
 /// Score a reader on labelled photos
 ///
@@ -62,20 +62,24 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         write!(out, "{}", scores.all)?;
     }
     if scores.all.errors > 0 {
-        complain(format_args!("{} of the photos could not be opened", scores.all.errors));
+        log(format_args!("{} of the photos could not be opened", scores.all.errors));
         return Ok(FAILED.into());
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn score(args: &Args) -> Result<Scores> {
-    let labels =
-        args.tables.iter().map(|table| read_labels(table)).collect::<Result<Vec<_>, _>>()?;
-    let photos: Vec<_> = labels.iter().map(|labels| Photo::gather(labels)).collect();
     let reader = args.reader.reader()?;
+    let labels = args
+        .tables
+        .iter()
+        .map(|table| read_labels_for(table, reader.model().layouts()))
+        .collect::<Result<Vec<_>, _>>()?;
+    let photos: Vec<_> = labels.iter().map(|labels| Photo::gather(labels)).collect();
     rayon::ThreadPoolBuilder::new().num_threads(args.reader.jobs()).build_global()?;
     let bar = progress::bar(photos.iter().map(Vec::len).sum());
-    let (mut all, mut tables) = (Evaluation::default(), Vec::new());
+    let mut all = Evaluation::default();
+    let mut tables = Vec::new();
     for (table, photos) in args.tables.iter().zip(&photos) {
         let mut own = Evaluation::default();
         read_photos(&reader, photos, |photo, record| {

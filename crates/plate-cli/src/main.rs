@@ -55,7 +55,8 @@ fn main() -> ExitCode {
     cli_kit::finish("plate", result)
 }
 
-fn complain(message: impl Display) {
+/// Prints a message on standard error.
+fn log(message: impl Display) {
     cli_kit::note(format_args!("plate: {message}"));
 }
 

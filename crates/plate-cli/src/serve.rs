@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::value_parser;
 use plate_server::{Limits, Server};
 
-use crate::complain;
+use crate::log;
 use crate::reader::ReaderArgs;
 
 /// Read plates over HTTP, with a page to try it on
@@ -54,7 +54,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let address = listener.local_addr()?;
     let server = Server::new(listener, limits)?;
     let interrupted = server.interrupted()?;
-    complain(format_args!("listening on http://{address}"));
+    log(format_args!("listening on http://{address}"));
     server.run(&reader, interrupted);
     Ok(ExitCode::SUCCESS)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use assert_cmd::cargo::cargo_bin_cmd;
 use image::{GrayImage, Luma, imageops};
-use plate_pipeline::layout::Layout;
+use plate_pipeline::layout::Layouts;
 use plate_train::synth::font::StrokeFont;
 
 /// The exit status, standard output and standard error.
@@ -19,9 +19,10 @@ fn plate(folder: &Path, args: &str) -> (i32, String, String) {
 
 /// A tight crop of a plate, light on dark.
 fn save_plate(text: &str, path: &Path) {
-    let (grid, font) = (Layout::of(text).unwrap().grid, StrokeFont::builtin());
+    let grid = &Layouts::builtin().find(text).unwrap().grid;
+    let font = StrokeFont::builtin();
     let mut picture = GrayImage::from_pixel(grid.size[0] as u32, grid.size[1] as u32, Luma([0]));
-    for (label, cell) in text.chars().zip(grid.cells) {
+    for (label, cell) in text.chars().zip(&grid.cells) {
         let glyph = font.draw(label, cell.size[0] as u32, cell.size[1] as u32).unwrap();
         imageops::replace(&mut picture, &glyph, cell.corner[0] as i64, cell.corner[1] as i64);
     }
@@ -31,7 +32,8 @@ fn save_plate(text: &str, path: &Path) {
 
 #[test]
 fn a_model_trained_on_a_folder_of_characters_reads_a_plate() {
-    let (folder, font) = (tempfile::tempdir().unwrap(), StrokeFont::builtin());
+    let folder = tempfile::tempdir().unwrap();
+    let font = StrokeFont::builtin();
     let folder = folder.path();
     for label in "苏京川EKX2357".chars() {
         let class = folder.join("characters").join(label.to_string());
@@ -64,7 +66,8 @@ fn another_layout_is_refused_with_that_reason_at_any_threshold() {
 #[test]
 fn bad_arguments_are_named_and_no_file_is_lost() {
     let folder = tempfile::tempdir().unwrap();
-    let (table, labels) = (folder.path().join("labels.csv"), "file,text\nlost.jpg,京A12345\n");
+    let table = folder.path().join("labels.csv");
+    let labels = "file,text\nlost.jpg,京A12345\n";
     fs::write(&table, labels).unwrap();
     for (args, message) in [
         ("labels.csv --out labels.csv", "replaces only a model"),

@@ -143,7 +143,8 @@ fn a_bad_file_is_one_error_and_the_batch_goes_on() {
     for (record, cause) in
         records.iter().zip(["is empty", "truncated", "not a picture", "cannot read"])
     {
-        let (file, error) = (record["file"].as_str().unwrap(), record["error"].as_str().unwrap());
+        let file = record["file"].as_str().unwrap();
+        let error = record["error"].as_str().unwrap();
         assert!(
             error.contains(cause) && run.errors.contains(&format!("{file}: {error}")),
             "{record}"

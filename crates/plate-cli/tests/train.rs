@@ -28,7 +28,8 @@ fn plate(folder: &Path, arguments: &str) -> (i32, String) {
 #[test]
 fn training_from_nothing_is_repeatable_and_gives_a_model_that_loads() {
     let folder = tempfile::tempdir().unwrap();
-    let (root, reader) = (folder.path(), Reader::default());
+    let root = folder.path();
+    let reader = Reader::default();
     fs::create_dir_all(root.join("train/backgrounds")).unwrap();
     fs::copy(format!("{FIXTURES}/none.jpg"), root.join("train/backgrounds/none.jpg")).unwrap();
     let mut table = String::from("file\ttext\tx1\ty1\tx2\ty2\tx3\ty3\tx4\ty4\n");
@@ -89,8 +90,8 @@ fn a_kill_while_saving_leaves_the_old_model_whole() {
 
     use bp_core::ModelFile;
     let folder = tempfile::tempdir().unwrap();
-    let (out, old) =
-        (folder.path().join("plate.model"), plate_pipeline::Model::builtin().to_bytes().unwrap());
+    let out = folder.path().join("plate.model");
+    let old = plate_pipeline::Model::builtin().to_bytes().unwrap();
     fs::write(&out, &old).unwrap();
     let script =
         r#"ulimit -c 0 && ulimit -f 100 && exec "$0" train --from default "$1" --length 0.0001"#;

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use criterion::Criterion;
 use plate_pipeline::finder::Finder;
-use plate_pipeline::layout::Layout;
 use plate_pipeline::{Colour, Frame, Halves, Picture, PixelFormat, Reader};
 
 fn main() {
@@ -30,11 +29,16 @@ fn stages(criterion: &mut Criterion, bytes: &[u8]) {
     time(criterion, "decode", || Picture::decode(bytes));
     time(criterion, "load the model", Reader::default);
 
-    let (picture, reader) = (Picture::decode(bytes).expect("it is a picture"), Reader::default());
-    let (frame, model, mut luma) = (picture.frame(), reader.model(), Vec::new());
+    let picture = Picture::decode(bytes).expect("it is a picture");
+    let reader = Reader::default();
+    let frame = picture.frame();
+    let model = reader.model();
+    let mut luma = Vec::new();
     let plate = reader.read(&frame).plates.into_iter().next().expect("the photo shows a plate");
-    let layout = Layout::of(&plate.text).expect("a reading has a layout");
-    let (grey, quad, mut halves) = (frame.luma(&mut luma), &plate.corners, Halves::default());
+    let layout = &plate.layout;
+    let grey = frame.luma(&mut luma);
+    let quad = &plate.corners;
+    let mut halves = Halves::default();
     time(criterion, "read", || reader.read(&frame));
     time(criterion, "shrink", || halves.build(grey).frame());
 
@@ -51,8 +55,8 @@ fn stages(criterion: &mut Criterion, bytes: &[u8]) {
 }
 
 fn luma(criterion: &mut Criterion) {
-    let (bytes, mut scratch) =
-        (Vec::from_iter((0..4_000_000).map(|index| index as u8)), Vec::new());
+    let bytes = Vec::from_iter((0..4_000_000).map(|index| index as u8));
+    let mut scratch = Vec::new();
     for format in [PixelFormat::Rgb, PixelFormat::Bgra, PixelFormat::Yuyv] {
         let frame = Frame::new(format, 1000, 1000, &bytes).expect("the bytes suffice");
         time(criterion, &format!("luma of a megapixel of {format:?}"), || {

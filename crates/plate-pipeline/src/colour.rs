@@ -4,47 +4,10 @@
 //! lighter than the ground. So that is settled first, and hue only parts blue from black, and
 //! yellow from white and green. A plate needs plainer evidence for a colour that its kind seldom has.
 
-use std::fmt;
-
-use serde::{Serialize, Serializer};
-
-use crate::layout::{Kind, Layout};
+use crate::layout::{Colour, Layout};
 use crate::{Frame, Quad};
 
-/// The colour of a plate's ground.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Colour {
-    /// A small vehicle.
-    Blue,
-    /// A large vehicle, trailer, driving school or motorcycle.
-    Yellow,
-    /// A small new-energy vehicle.
-    Green,
-    /// Yellow behind the first two characters, then green: a large new-energy vehicle.
-    YellowGreen,
-    /// The police.
-    White,
-    /// Hong Kong, Macau, an embassy or a consulate.
-    Black,
-    /// The picture is grey.
-    Unknown,
-}
-
 impl Colour {
-    /// The name in records.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Blue => "blue",
-            Self::Yellow => "yellow",
-            Self::Green => "green",
-            Self::YellowGreen => "yellow-green",
-            Self::White => "white",
-            Self::Black => "black",
-            Self::Unknown => "unknown",
-        }
-    }
-
     /// The colour of the plate at `quad`.
     pub fn judge(frame: &Frame, quad: &Quad, layout: &Layout) -> Self {
         if frame.is_grey() {
@@ -55,7 +18,7 @@ impl Colour {
             return Self::Unknown;
         }
         let tones = Tones::of(&cells);
-        let usual = Self::usual(layout.kind);
+        let usual = layout.paints[0].ground;
         if has_light_ink(&tones, &beside, usual) {
             dark_ground(&tones, usual)
         } else {
@@ -70,29 +33,6 @@ impl Colour {
         let yellow = ground.blueness() < -0.15 && ground.greenness() < 0.03;
         let tones = Tones::of(&cells);
         !yellow && tones.mean < mean_luma(&beside) && !has_light_ink(&tones, &beside, Self::Green)
-    }
-
-    fn usual(kind: Kind) -> Self {
-        match kind {
-            Kind::Ordinary => Self::Blue,
-            Kind::NewEnergy => Self::Green,
-            Kind::LargeNewEnergy => Self::YellowGreen,
-            Kind::TwoRow | Kind::Trailer | Kind::School | Kind::Motorcycle => Self::Yellow,
-            Kind::Police => Self::White,
-            Kind::HongKong | Kind::Macau | Kind::Embassy | Kind::Consulate => Self::Black,
-        }
-    }
-}
-
-impl fmt::Display for Colour {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(self.name())
-    }
-}
-
-impl Serialize for Colour {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }
 
@@ -138,14 +78,15 @@ fn light_ground(tones: &Tones, cells: &[Rgb], usual: Colour) -> Colour {
         Colour::Yellow => 0.04,
         _ => 0.08,
     };
-    match () {
-        () if usual != Colour::White && ground.greenness() > 0.25 && yellowness > 0.0 => {
-            Colour::Green
-        }
-        () if yellowness > needed => Colour::Yellow,
+    if usual != Colour::White && ground.greenness() > 0.25 && yellowness > 0.0 {
+        Colour::Green
+    } else if yellowness > needed {
+        Colour::Yellow
+    } else if usual == Colour::Blue && tones.dark.blue_excess() > 20.0 {
         // Glare can make white strokes so thick that they pass for the ground.
-        () if usual == Colour::Blue && tones.dark.blue_excess() > 20.0 => Colour::Blue,
-        () => Colour::White,
+        Colour::Blue
+    } else {
+        Colour::White
     }
 }
 
@@ -195,10 +136,14 @@ struct Tones {
 
 impl Tones {
     fn of(pixels: &[Rgb]) -> Self {
-        let (count, mean) = (pixels.len() as f32, mean_luma(pixels));
-        let (mut squares, mut cubes, mut halves) = (0.0, 0.0, [[0.0; 4]; 2]);
+        let count = pixels.len() as f32;
+        let mean = mean_luma(pixels);
+        let mut squares = 0.0;
+        let mut cubes = 0.0;
+        let mut halves = [[0.0; 4]; 2];
         for pixel in pixels {
-            let (offset, [red, green, blue]) = (pixel.luma() - mean, pixel.0);
+            let offset = pixel.luma() - mean;
+            let [red, green, blue] = pixel.0;
             squares += offset * offset;
             cubes += offset * offset * offset;
             let half = &mut halves[usize::from(offset > 0.0)];
@@ -222,10 +167,11 @@ const SAMPLES_IN_A_CELL: usize = ACROSS.len() * DOWN.len();
 
 /// Pixels in the cells, in reading order, and pixels of bare ground just above and below them.
 fn sample(frame: &Frame, quad: &Quad, layout: &Layout) -> (Vec<Rgb>, Vec<Rgb>) {
-    let (homography, grid) = (quad.homography(), layout.grid);
+    let homography = quad.homography();
+    let grid = &layout.grid;
     let sample = |rows: &[f32]| {
         let mut pixels = Vec::with_capacity(grid.cells.len() * rows.len() * ACROSS.len());
-        for cell in grid.cells {
+        for cell in &grid.cells {
             for down in rows {
                 let y = (cell.corner[1] + down * cell.size[1]) / grid.size[1];
                 let xs =

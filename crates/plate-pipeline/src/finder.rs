@@ -1,35 +1,10 @@
 //! Stage 1: propose the places where a plate may be.
 
 use bp_core::{Quantised, QuantisedPass, Shape};
-use serde::{Deserialize, Serialize};
 
-use crate::reader::model::expect_shapes;
-use crate::view::INPUT_RANGE;
-use crate::{Grey, ModelError, Point, Pyramid, Quad};
-
-/// The side of the patches that the net is trained on. It runs on any size.
-pub const PATCH: usize = 96;
-/// Pixels along the side of one cell of the net's output.
-pub const CELL: usize = 8;
-/// Outputs a cell: a score, then four corners as offsets from the cell's centre.
-pub const OUTPUTS: usize = 9;
-/// Pixels in one unit of a corner's offset.
-pub const OFFSET_UNIT: f32 = 16.0;
-/// The reader looks at every place with this score, and at a few poorer ones while it has read nothing.
-pub const GOOD_SCORE: f32 = 0.3;
-/// The tone that the net sees beyond a picture's edge.
-pub const EDGE_TONE: f32 = 128.0;
-
-/// A pixel as the net's input in training. Once quantised, the net takes the byte as it is.
-#[inline]
-pub fn input(tone: f32) -> f32 {
-    (tone - EDGE_TONE) * (INPUT_RANGE / EDGE_TONE)
-}
-
-/// The centre of a cell, in pixels.
-pub fn cell_centre(column: usize, row: usize) -> Point {
-    [column, row].map(|index| (index * CELL + CELL / 2) as f32)
-}
+use crate::internals::shapes;
+use crate::internals::shapes::finder::{CELL, OFFSET_UNIT, OUTPUTS, PATCH, cell_centre};
+use crate::{Grey, ModelError, Pyramid, Quad};
 
 /// A place where a plate may be.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,23 +16,8 @@ pub struct Candidate {
 }
 
 /// The net that scores every place in a picture for plates 14 to 60 pixels wide.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Quantised", into = "Quantised")]
+#[derive(Clone, Debug)]
 pub struct Finder(Quantised);
-
-impl TryFrom<Quantised> for Finder {
-    type Error = ModelError;
-
-    fn try_from(net: Quantised) -> Result<Self, ModelError> {
-        Self::new(net)
-    }
-}
-
-impl From<Finder> for Quantised {
-    fn from(finder: Finder) -> Self {
-        finder.0
-    }
-}
 
 /// The finder's reusable memory.
 #[derive(Debug, Default)]
@@ -93,8 +53,8 @@ impl HeatMap<'_> {
     }
 
     fn quad(&self, column: usize, row: usize) -> Quad {
-        let (offsets, centre) =
-            (&self.cells[row * self.columns + column][1..], cell_centre(column, row));
+        let offsets = &self.cells[row * self.columns + column][1..];
+        let centre = cell_centre(column, row);
         Quad(std::array::from_fn(|corner| {
             [0, 1].map(|axis| {
                 centre[axis] + offsets[2 * corner + axis] * OFFSET_UNIT - self.margin as f32
@@ -106,13 +66,18 @@ impl HeatMap<'_> {
 impl Finder {
     /// The stage that runs a trained net.
     pub fn new(net: Quantised) -> Result<Self, ModelError> {
-        expect_shapes(
+        shapes::expect(
             "finder",
             &net,
             Shape::new(PATCH, PATCH, 1),
             Shape::new(PATCH / CELL, PATCH / CELL, OUTPUTS),
         )?;
         Ok(Self(net))
+    }
+
+    /// Its net.
+    pub fn net(&self) -> &Quantised {
+        &self.0
     }
 
     /// The first level of the pyramid to search: the one that shows the narrowest plate worth reading.
@@ -128,7 +93,7 @@ impl Finder {
 
     /// Runs the net over one picture.
     pub fn heat_map<'a>(&self, picture: Grey, scratch: &'a mut Scratch) -> HeatMap<'a> {
-        // The net has never seen both edges of a picture at once.
+        // Training patches are larger than such a picture, so it gets a margin to look like one.
         let margin = if picture.width().min(picture.height()) < 48 { CELL } else { 0 };
         let [width, height] = [picture.width(), picture.height()]
             .map(|side| (side + 2 * margin).next_multiple_of(CELL));

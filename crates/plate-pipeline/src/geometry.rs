@@ -52,7 +52,8 @@ impl Quad {
     /// Whether the quad is convex, runs clockwise and holds `point`.
     pub fn contains(&self, [x, y]: Point) -> bool {
         (0..4).all(|edge| {
-            let ([x0, y0], [x1, y1]) = (self.0[edge], self.0[(edge + 1) % 4]);
+            let [x0, y0] = self.0[edge];
+            let [x1, y1] = self.0[(edge + 1) % 4];
             (x1 - x0) * (y - y0) > (y1 - y0) * (x - x0)
         })
     }

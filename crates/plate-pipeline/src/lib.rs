@@ -20,8 +20,11 @@
 //! use plate_pipeline::{Halves, Model, Picture};
 //!
 //! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/car.jpg");
-//! let (model, picture) = (Model::builtin(), Picture::open(path)?);
-//! let (frame, mut luma, mut halves) = (picture.frame(), Vec::new(), Halves::default());
+//! let model = Model::builtin();
+//! let picture = Picture::open(path)?;
+//! let frame = picture.frame();
+//! let mut luma = Vec::new();
+//! let mut halves = Halves::default();
 //! let pyramid = halves.build(frame.luma(&mut luma));
 //!
 //! let levels = Finder::first_level(&pyramid)..;
@@ -33,29 +36,35 @@
 //! ```
 
 pub mod aligner;
+mod calibration;
 pub mod classic;
 mod colour;
-pub mod cuts;
+mod error;
 pub mod finder;
 mod frame;
 mod geometry;
+#[doc(hidden)]
+pub mod internals;
 pub mod layout;
+mod model;
 mod picture;
 mod plate;
 mod reader;
+mod reading;
 mod record;
 pub mod segmenter;
 mod track;
-pub mod view;
 
 pub use bp_core::ModelFile;
-pub use colour::Colour;
+pub use calibration::Calibration;
+pub use error::ModelError;
 pub use frame::{Frame, FrameError, Grey, Halves, PixelFormat, Pyramid};
 pub use geometry::{Homography, Point, Quad};
 pub use image;
-pub use layout::Kind;
+pub use layout::{Colour, Kind};
+pub use model::Model;
 pub use picture::{Picture, PictureError};
 pub use plate::{Character, Plate, Readings, Refusal};
-pub use reader::{Calibration, DEFAULT_THRESHOLD, Model, ModelError, Reader};
+pub use reader::{DEFAULT_THRESHOLD, Reader, Recogniser};
 pub use record::{ReadPlates, Record, Report, path_text};
 pub use track::{DEFAULT_PATIENCE, Tracker, Vehicle};

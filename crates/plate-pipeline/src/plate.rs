@@ -1,8 +1,10 @@
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use crate::{Colour, Kind, Quad};
+use crate::Quad;
+use crate::layout::{Colour, Kind, Layout};
 
 /// What a reader made of one picture. There is at most one reading for each place in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -31,6 +33,33 @@ pub struct Plate {
     /// Why the plate was refused, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Refusal>,
+    /// The layout that it was read in.
+    #[serde(skip)]
+    pub layout: Arc<Layout>,
+    /// The chance that it has this layout, whatever its characters are.
+    #[serde(skip)]
+    pub fit: f32,
+    /// Where each character lies across the rectified plate, in pixels.
+    #[serde(skip)]
+    pub centres: Vec<f32>,
+}
+
+impl Plate {
+    /// A plate that is known for certain, as another reader or a test might give it.
+    pub fn certain(text: &str, layout: &Arc<Layout>, corners: Quad) -> Self {
+        Self {
+            text: text.into(),
+            confidence: 1.0,
+            kind: layout.kind,
+            colour: layout.paints.first().map_or(Colour::Unknown, |paint| paint.ground),
+            corners,
+            characters: text.chars().map(|char| Character { char, confidence: 1.0 }).collect(),
+            reason: None,
+            layout: layout.clone(),
+            fit: 1.0,
+            centres: Vec::new(),
+        }
+    }
 }
 
 /// One character of a plate.
@@ -63,6 +92,20 @@ pub enum Refusal {
     UnsureLayout,
     /// The classic reader was given a plate that is not seven characters in one ordinary row.
     NotOrdinary,
+}
+
+impl Refusal {
+    /// Why a reading falls short of the threshold: its weakest character, or else its layout,
+    /// whose chance is `fit`.
+    pub fn of_doubt(characters: &[Character], fit: f32) -> Self {
+        let weakest =
+            (1..).zip(characters).min_by(|a, b| a.1.confidence.total_cmp(&b.1.confidence));
+        match weakest {
+            Some((place, Character { char: Character::HIDDEN, .. })) => Self::Covered(place),
+            Some((place, character)) if character.confidence < fit => Self::Unsure(place),
+            _ => Self::UnsureLayout,
+        }
+    }
 }
 
 impl fmt::Display for Refusal {

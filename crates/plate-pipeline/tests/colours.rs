@@ -1,7 +1,7 @@
 //! Colours of plates painted from the layout table.
 
 use image::{Rgb, RgbImage};
-use plate_pipeline::layout::{LAYOUTS, Layout};
+use plate_pipeline::layout::{Layout, Layouts};
 use plate_pipeline::{Colour, Frame, Kind, Quad};
 
 const WHITE: [u8; 3] = [235, 235, 230];
@@ -25,7 +25,7 @@ fn paint(layout: &Layout, grounds: [[u8; 3]; 2], ink: [u8; 3], light: [f32; 3]) 
             () if y < 0.0 => [150, 40, 40],
             () if x < 0.0 || x > width || y > height => [90, 90, 90],
             () if inked => ink,
-            () => grounds[usize::from(x > layout.grid.separator[0])],
+            () => grounds[usize::from(x > layout.grid.separator.unwrap().centre[0])],
         };
         Rgb([0, 1, 2].map(|channel| (f32::from(paint[channel]) * light[channel]) as u8))
     })
@@ -37,7 +37,7 @@ fn judge(frame: Frame, layout: &Layout) -> Colour {
 }
 
 fn layout(kind: Kind) -> &'static Layout {
-    LAYOUTS.iter().find(|layout| layout.kind == kind).unwrap()
+    Layouts::builtin().iter().find(|layout| layout.kind == kind).unwrap()
 }
 
 #[test]

@@ -92,10 +92,13 @@ fn a_luma_plane_is_borrowed() {
 #[test]
 fn any_description_is_refused_or_safe_to_read() {
     let sizes = [0, 1, 2, 3, 5, 8, 13, 40, 1 << 20, usize::MAX / 2, usize::MAX];
-    let (bytes, mut random, mut accepted) = ([0; 200], seeded(1), 0);
+    let bytes = [0; 200];
+    let mut random = seeded(1);
+    let mut accepted = 0;
     for index in 0..20_000 {
         let [width, height, stride] = [(); 3].map(|()| sizes[random.random_range(0..sizes.len())]);
-        let (format, bytes) = (FORMATS[index % 9], &bytes[..random.random_range(0..=200)]);
+        let format = FORMATS[index % 9];
+        let bytes = &bytes[..random.random_range(0..=200)];
         let padded = Frame::with_stride(format, width, height, stride, bytes);
         for frame in [padded, Frame::new(format, width, height, bytes)].into_iter().flatten() {
             assert_eq!(frame.luma(&mut Vec::new()).height(), height);

@@ -4,7 +4,7 @@ use bp_core::Activation::{Linear, Relu};
 use bp_core::{Layer, ModelFile, Network, Quantised, Shape};
 use plate_pipeline::classic::{ClassicModel, Role};
 use plate_pipeline::finder::Finder;
-use plate_pipeline::layout::Form;
+use plate_pipeline::layout::{Form, Layouts};
 use plate_pipeline::{Grey, Halves, Model, Quad, Reader};
 
 /// Tiny nets with random weights.
@@ -20,12 +20,13 @@ fn stripes() -> Vec<u8> {
 
 /// Some numbers from each stage, and the text read.
 fn run(model: &Model) -> ([f32; 5], String) {
-    let (pixels, mut halves) = (stripes(), Halves::default());
+    let pixels = stripes();
+    let mut halves = Halves::default();
     let picture = Grey::new(&pixels, 64, 24, 64).unwrap();
     let pyramid = halves.build(picture);
     let score = model.finder.heat_map(picture, &mut Default::default()).score(1, 1);
     let aligned = model.aligner.correct(&pyramid, &PLACE, &mut Default::default());
-    let reading = model.segmenter.read(&pyramid, &PLACE, Form::OneRow, &mut Default::default());
+    let reading = model.segmenter.read(&pyramid, &PLACE, Form::ONE_ROW, &mut Default::default());
     let [x, y] = aligned.quad.centre();
     ([score, x, y, aligned.plate, model.calibration.confidence(0.9)], reading.text())
 }
@@ -42,6 +43,14 @@ fn a_version_1_reader_gives_its_old_answers() {
     let expected = [0.367, 31.995, 12.007, 0.749, 0.942];
     assert!(numbers.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.01), "{numbers:?}");
     assert_eq!(text, "桂O66665");
+}
+
+#[test]
+fn a_reader_saved_again_holds_its_layouts_and_gives_the_same_answers() {
+    let old = Model::from_bytes(READER).unwrap();
+    let new = Model::from_bytes(&old.to_bytes().unwrap()).unwrap();
+    assert_eq!(new.layouts(), &Layouts::version_1());
+    assert_eq!(run(&new), run(&old));
 }
 
 #[test]
@@ -67,7 +76,8 @@ fn a_net_that_would_blow_a_picture_up_is_refused() {
 #[test]
 fn mutations_of_a_reader_are_refused_or_run() {
     let pixels = stripes();
-    mutants::check_models(&[READER], 1000, |bytes| {
+    let saved_again = Model::from_bytes(READER).unwrap().to_bytes().unwrap();
+    mutants::check_models(&[READER, &saved_again], 1000, |bytes| {
         let Ok(model) = Model::from_bytes(bytes) else { return false };
         run(&model);
         let readings = Reader::new(model).read(&Grey::new(&pixels, 64, 24, 64).unwrap().into());

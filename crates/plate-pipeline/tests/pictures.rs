@@ -89,10 +89,12 @@ fn tiff<Kind: TiffKind>(
 /// Files that each show black, white, black above white, white, black.
 fn odd_files() -> Vec<(&'static str, Vec<u8>)> {
     const SHOWN: [u8; 6] = [0, 255, 0, 255, 255, 0];
-    let (palette, alpha) = ([0xFFFF, 9, 0, 9].repeat(3), (Tag::ExtraSamples, &[2][..]));
-    let (palette, indices) = ((Tag::ColorMap, &palette[..]), [0b1000_1000, 0b0000_1000]);
-    let (clear, ycc) =
-        (SHOWN.map(|tone| [0, !tone]).concat(), SHOWN.map(|tone| [tone, 128, 128]).concat());
+    let palette = [0xFFFF, 9, 0, 9].repeat(3);
+    let alpha = (Tag::ExtraSamples, &[2][..]);
+    let palette = (Tag::ColorMap, &palette[..]);
+    let indices = [0b1000_1000, 0b0000_1000];
+    let clear = SHOWN.map(|tone| [0, !tone]).concat();
+    let ycc = SHOWN.map(|tone| [tone, 128, 128]).concat();
     let mut png = Vec::new();
     let mut encoder = png::Encoder::new(&mut png, 3, 2);
     encoder.set_color(png::ColorType::Indexed);

@@ -1,7 +1,6 @@
 //! The built-in reader on the fixtures, as they are and altered.
 
 use image::{RgbImage, imageops};
-use plate_pipeline::layout::Layout;
 use plate_pipeline::{Colour, Frame, Kind, Picture, Plate, Reader, Readings, Refusal};
 
 fn fixture(name: &str) -> RgbImage {
@@ -44,7 +43,8 @@ fn every_kind_is_read_with_its_colour() {
 
 #[test]
 fn dozens_of_plates_are_each_read_once() {
-    let (car, mut tiled) = (fixture("car"), RgbImage::new(6 * 480, 5 * 320));
+    let car = fixture("car");
+    let mut tiled = RgbImage::new(6 * 480, 5 * 320);
     imageops::tile(&mut tiled, &car);
     let plates = read(&tiled).plates;
     assert_eq!(Vec::from_iter(plates.iter().map(|plate| plate.text.as_str())), ["京A12345"; 30]);
@@ -63,10 +63,10 @@ fn a_crop_with_no_margin_is_read() {
 fn a_covered_character_gives_no_answer_and_is_named() {
     for name in ["car", "new-energy"] {
         let plate = only_plate(&fixture(name));
-        let grid = Layout::of(&plate.text).unwrap().grid;
+        let grid = &plate.layout.grid;
         for place in 0..grid.cells.len() {
-            let (mut picture, cell) =
-                (fixture(name), plate.corners.part(&grid.unit_cell(place).grown([0.1, 0.05])));
+            let mut picture = fixture(name);
+            let cell = plate.corners.part(&grid.unit_cell(place).grown([0.1, 0.05]));
             for (x, y, pixel) in picture.enumerate_pixels_mut() {
                 if cell.contains([x as f32 + 0.5, y as f32 + 0.5]) {
                     *pixel = [110, 85, 55].into();

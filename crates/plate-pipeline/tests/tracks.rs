@@ -1,7 +1,7 @@
 //! The tracker, on readings that are written out here.
 
-use plate_pipeline::layout::Layout;
-use plate_pipeline::{Character, Colour, Kind, Plate, Quad, Readings, Refusal, Tracker, Vehicle};
+use plate_pipeline::layout::{Form, Layouts};
+use plate_pipeline::{Character, Plate, Quad, Readings, Refusal, Tracker, Vehicle};
 
 /// A plate 100 pixels wide at `x`. A character before `~` is a guess, and `?` is covered.
 fn plate(written: &str, x: f32) -> Plate {
@@ -14,14 +14,14 @@ fn plate(written: &str, x: f32) -> Plate {
         }
     }
     let text = written.replace('~', "");
+    let layouts = Layouts::builtin();
+    let layout = layouts.find(&text).unwrap_or(layouts.commonest(Form::ONE_ROW));
     Plate {
         confidence: characters.iter().map(|character| character.confidence).product(),
-        kind: Layout::of(&text).map_or(Kind::Ordinary, |layout| layout.kind),
-        colour: Colour::Blue,
-        corners: Quad::rectangle([x, 0.0], [x + 100.0, 30.0]),
+
         reason: text.chars().position(|char| char == '?').map(|at| Refusal::Covered(at + 1)),
         characters,
-        text,
+        ..Plate::certain(&text, layout, Quad::rectangle([x, 0.0], [x + 100.0, 30.0]))
     }
 }
 

@@ -45,7 +45,7 @@ impl<'a> Array<'a> {
                 )));
             }
         };
-        // A view can be of any size for nothing, but its copy cannot.
+        // A NumPy view can claim a vast shape while it takes no memory, so check before copying it.
         let is_file = buffer.dimensions() == 1;
         if is_file && width as u64 > Picture::MAX_FILE_BYTES {
             return Err(too_large(PictureError::FileTooLarge));

@@ -81,7 +81,8 @@ impl Reader {
         order: Option<&str>,
     ) -> PyResult<Bound<'py, PyAny>> {
         static LOADS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let (py, order) = (picture.py(), order.map(Order::named).transpose()?);
+        let py = picture.py();
+        let order = order.map(Order::named).transpose()?;
         let json = if picture.is_instance_of::<PyString>() || picture.hasattr("__fspath__")? {
             let path: PathBuf = picture.extract()?;
             py.detach(|| to_json(Record::of_file(&self.reader, path)))

@@ -21,6 +21,8 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod limits;
+mod responses;
 mod routes;
 mod upload;
 mod workers;
@@ -41,32 +43,12 @@ use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
+pub use self::limits::Limits;
+
 /// Connections allowed beyond the queue's, for clients that are idle, sending or being refused. More wait their turn.
 const SPARE_CONNECTIONS: usize = 768;
 /// The most that a connection buffers, and so the longest head of a request.
 const CONNECTION_BUFFER: usize = 128 << 10;
-
-/// What a server will take on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// The largest body, in bytes. Beyond it the answer is 413.
-    pub body: usize,
-    /// The most bytes that all bodies may take at once, though never less than `body`. Beyond it the answer is 503.
-    pub memory: usize,
-    /// The most pictures that may be waiting or being read. Beyond it the answer is 503.
-    pub queue: u16,
-    /// The longest that a request may take, after which the answer is 503, and that a connection may idle.
-    pub time: Duration,
-    /// How many pictures are read at once.
-    pub jobs: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        let jobs = thread::available_parallelism().map_or(1, usize::from);
-        Self { body: 32 << 20, memory: 256 << 20, queue: 128, time: Duration::from_secs(30), jobs }
-    }
-}
 
 /// A server that is ready to run. It has a runtime of its own, so give it a plain thread.
 #[derive(Debug)]
@@ -124,7 +106,8 @@ async fn accept(listener: TcpListener, router: Router, limits: Limits, stop: imp
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(limits.time).max_buf_size(CONNECTION_BUFFER);
     let room = Arc::new(Semaphore::new(usize::from(limits.queue) + SPARE_CONNECTIONS));
-    let (connections, mut stop) = (GracefulShutdown::new(), pin!(stop));
+    let connections = GracefulShutdown::new();
+    let mut stop = pin!(stop);
     loop {
         let next = async { (Arc::clone(&room).acquire_owned().await, listener.accept().await) };
         let (place, accepted) = tokio::select! {

@@ -7,9 +7,9 @@ use axum::Router;
 use axum::body::{Body, HttpBody};
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::StatusCode;
-use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, RETRY_AFTER};
+use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::http::request::Parts;
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, Response};
 use axum::routing::{get, post};
 use http_body_util::BodyExt;
 use plate_pipeline::{FrameError, PictureError, Record};
@@ -17,7 +17,8 @@ use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
-use crate::Limits;
+use crate::limits::Limits;
+use crate::responses::{Failure, busy, json_response};
 use crate::upload::Upload;
 use crate::workers::Job;
 
@@ -26,11 +27,8 @@ const PAGE: &str = include_str!("page.html");
 const PAGE_POLICY: &str = "default-src 'none'; connect-src 'self'; img-src blob: data:; \
     script-src 'unsafe-inline'; style-src 'unsafe-inline'";
 
-/// A request that gets no record.
-pub struct Failure(pub StatusCode, pub String);
-
 #[derive(Clone)]
-struct Desk {
+struct AppState {
     jobs: Sender<Job>,
     queue: Arc<Semaphore>,
     memory: Arc<Semaphore>,
@@ -49,12 +47,13 @@ pub fn router(jobs: Sender<Job>, limits: Limits) -> Router {
         .route("/v1/read", post(read).layer(DefaultBodyLimit::disable()))
         .method_not_allowed_fallback(move || advise(StatusCode::METHOD_NOT_ALLOWED))
         .fallback(move || advise(StatusCode::NOT_FOUND))
-        .with_state(Desk { jobs, queue, memory, limits })
+        .with_state(AppState { jobs, queue, memory, limits })
 }
 
-async fn read(State(desk): State<Desk>, request: Request) -> Result<Response, Failure> {
-    let ((head, mut body), time) = (request.into_parts(), desk.limits.time);
-    let record = timeout(time, desk.record(head, &mut body)).await;
+async fn read(State(state): State<AppState>, request: Request) -> Result<Response, Failure> {
+    let (head, mut body) = request.into_parts();
+    let time = state.limits.time;
+    let record = timeout(time, state.record(head, &mut body)).await;
     if !body.is_end_stream() {
         // Most clients read nothing until they have sent all, and would see a reset, not our answer.
         tokio::spawn(timeout(time, async move { while let Some(Ok(_)) = body.frame().await {} }));
@@ -76,9 +75,10 @@ async fn read(State(desk): State<Desk>, request: Request) -> Result<Response, Fa
     Ok(json_response(status, serde_json::to_string(&record).expect("a record is plain data")))
 }
 
-impl Desk {
+impl AppState {
     async fn record(&self, head: Parts, body: &mut Body) -> Result<Record, Failure> {
-        // Only a whole picture takes a place, or slow clients would shut the others out.
+        // A place in the queue is taken only once the whole picture has come, or slow clients could
+        // fill the queue.
         let upload = Upload::receive(head, body, self.limits.body, &self.memory).await?;
         let place = Arc::clone(&self.queue).try_acquire_owned();
         let place = place.map_err(|_| busy("the queue is full"))?;
@@ -87,19 +87,4 @@ impl Desk {
         let failure = |_| Failure(StatusCode::INTERNAL_SERVER_ERROR, "the reader failed".into());
         record.await.map_err(failure)
     }
-}
-
-pub fn busy(message: impl Into<String>) -> Failure {
-    Failure(StatusCode::SERVICE_UNAVAILABLE, message.into())
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let retry = (self.0 == StatusCode::SERVICE_UNAVAILABLE).then_some([(RETRY_AFTER, "1")]);
-        (retry, json_response(self.0, json!({"error": self.1}).to_string())).into_response()
-    }
-}
-
-fn json_response(status: StatusCode, json: String) -> Response {
-    (status, [(CONTENT_TYPE, "application/json")], json + "\n").into_response()
 }

@@ -12,7 +12,7 @@ use axum::http::request::Parts;
 use http_body_util::BodyExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::routes::{Failure, busy};
+use crate::responses::{Failure, busy};
 
 /// The name of a picture that came without one, as in `plate read -`.
 const NAMELESS: &str = "-";
@@ -53,11 +53,13 @@ async fn collect(
         let share = count.try_into().map(|count| Arc::clone(memory).try_acquire_many_owned(count));
         share.ok().and_then(Result::ok).ok_or_else(|| busy("the memory for pictures is full"))
     };
-    let (mut bytes, mut share) = (Vec::new(), take(0)?);
+    let mut bytes = Vec::new();
+    let mut share = take(0)?;
     let mut data = Bytes::new();
     loop {
         // A stated length is refused before any of the body is asked for.
-        let (length, rest) = (bytes.len() + data.len(), body.size_hint());
+        let length = bytes.len() + data.len();
+        let rest = body.size_hint();
         if rest.lower().saturating_add(length as u64) > limit as u64 {
             let message = format!("too large: the body is over the limit of {limit} bytes");
             return Err(Failure(StatusCode::PAYLOAD_TOO_LARGE, message));

@@ -32,8 +32,10 @@ fn serve(
     client: impl FnOnce(SocketAddr, oneshot::Sender<()>),
 ) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (address, (stop, stopped)) = (listener.local_addr().unwrap(), oneshot::channel());
-    let (server, reader) = (Server::new(listener, limits).unwrap(), StandIn(read));
+    let address = listener.local_addr().unwrap();
+    let (stop, stopped) = oneshot::channel();
+    let server = Server::new(listener, limits).unwrap();
+    let reader = StandIn(read);
     thread::scope(|scope| {
         scope.spawn(|| server.run(&reader, async { stopped.await.unwrap_or(()) }));
         client(address, stop);
@@ -118,7 +120,8 @@ fn a_full_queue_refuses_and_a_shutdown_finishes_what_has_begun() {
     let turn = Barrier::new(2);
     let hold = || [(); 2].iter().for_each(|()| _ = turn.wait());
     serve(Limits { queue: 1, ..Limits::default() }, hold, |at, stop| {
-        let (held, idle) = (post(at, "", PICTURE), TcpStream::connect(at).unwrap());
+        let held = post(at, "", PICTURE);
+        let idle = TcpStream::connect(at).unwrap();
         turn.wait();
         let [refused, health] =
             [post(at, "", PICTURE), send(at, "GET /health", "", b"")].map(answer);

@@ -40,8 +40,8 @@ impl Digits {
     fn accuracies(&self, models: &[Model]) -> Result<String> {
         let mut sums = [0.0; 3];
         for (seed, model) in (0..).zip(models) {
-            let (noisy, cut) =
-                (noisy_inputs(model, self.0.view(), NOISE, seed)?, cut_weights(model, CUT, seed));
+            let noisy = noisy_inputs(model, self.0.view(), NOISE, seed)?;
+            let cut = cut_weights(model, CUT, seed);
             for (sum, (model, inputs)) in
                 sums.iter_mut().zip([(model, &self.0), (model, &noisy), (&cut, &self.0)])
             {
@@ -58,10 +58,8 @@ fn main() -> Result<()> {
         eprintln!("this benchmark needs data: run `cargo xtask bench training`");
         return Ok(());
     };
-    let (train, test) = (
-        Digits::load(&Path::new(folder).join("train"))?,
-        Digits::load(&Path::new(folder).join("test"))?,
-    );
+    let train = Digits::load(&Path::new(folder).join("train"))?;
+    let test = Digits::load(&Path::new(folder).join("test"))?;
     let textbook = Config::textbook(hidden::by_root(features13::COUNT, DIGITS.len(), 10));
     println!("{} training and {} test digits, {SEEDS} seeds.\n", train.1.len(), test.1.len());
     let chart = rules(&textbook, &train, &test)?;
@@ -90,7 +88,8 @@ fn rules(textbook: &Config, train: &Digits, test: &Digits) -> Result<Chart> {
         ("Batches of 32, rate 0.5", Rule::descent(0.5), Batch::Mini(32)),
         ("Adam, batches of 32", Rule::adam(0.01), Batch::Mini(32)),
     ] {
-        let (mut runs, mut models) = (Vec::new(), Vec::new());
+        let mut runs = Vec::new();
+        let mut models = Vec::new();
         for seed in 0..SEEDS {
             let mut trainer =
                 train.trainer(Config { rule, batch, seed, goal: GOAL, ..textbook.clone() })?;

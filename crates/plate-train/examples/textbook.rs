@@ -31,7 +31,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
             scores.sort_by(f64::total_cmp);
             let mean = scores.iter().sum::<f64>() / SEEDS as f64;
-            let (name, worst, best) = (role.name(), scores[0], scores[scores.len() - 1]);
+            let name = role.name();
+            let worst = scores[0];
+            let best = scores[scores.len() - 1];
             println!(
                 "| {name} | 13-{units}-{outputs} | {tolerance} | {mean:.1}% | {worst:.1}% | {best:.1}% |"
             );

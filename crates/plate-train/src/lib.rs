@@ -12,13 +12,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod canvas;
 pub mod classic;
 pub mod data;
-pub mod dice;
 mod error;
 pub mod evaluate;
-pub mod inspect;
 pub mod recipe;
+pub mod rng;
 pub mod synth;
 
 pub use error::TrainError;

@@ -7,20 +7,21 @@ use bp_core::{Activation, Config, ModelFile, Samples};
 use features13::{Character, Ink};
 use image::{GrayImage, Luma, imageops};
 use plate_pipeline::classic::{ClassicModel, Role, cut};
-use plate_pipeline::layout::{Form, Layout};
+use plate_pipeline::layout::{Form, Layouts};
 use plate_pipeline::segmenter::Reading;
 use plate_pipeline::{DEFAULT_THRESHOLD, Kind, Quad};
 use plate_train::classic::{Lessons, Settings, held_out_score, train};
 use plate_train::data::characters::{self, Sample, inputs_and_classes};
 use plate_train::data::photo::{Corners, Example, Photo, Truth};
-use plate_train::dice::Dice;
+use plate_train::rng::Rng;
 use plate_train::synth::font::StrokeFont;
 
 const MARGIN: f32 = 50.0;
 
 /// A plate at a pixel a millimetre, with a rim, a dot, and screws that touch the characters.
 fn plate(text: &str, ink: Ink) -> Example {
-    let (layout, font) = (Layout::of(text).unwrap(), StrokeFont::builtin());
+    let layout = Layouts::builtin().find(text).unwrap();
+    let font = StrokeFont::builtin();
     let [width, height] = layout.grid.size;
     let screws = [[95.0, 14.0], [345.0, 14.0], [95.0, 126.0], [345.0, 126.0]];
     let [columns, rows] = [width, height].map(|side| (side + 2.0 * MARGIN) as u32);
@@ -29,9 +30,13 @@ fn plate(text: &str, ink: Ink) -> Example {
         let near = |[across, down]: [f32; 2], radius| (x - across).hypot(y - down) < radius;
         let rim = (1.5..4.5).contains(&x.min(y).min(width - x).min(height - y));
         let screw = screws.into_iter().any(|screw| near(screw, 11.0));
-        Luma([if rim || screw || near(layout.grid.separator, 5.0) { 255 } else { 0 }])
+        Luma([if rim || screw || near(layout.grid.separator.unwrap().centre, 5.0) {
+            255
+        } else {
+            0
+        }])
     });
-    for (label, cell) in text.chars().zip(layout.grid.cells) {
+    for (label, cell) in text.chars().zip(&layout.grid.cells) {
         let glyph = font.draw(label, cell.size[0] as u32, cell.size[1] as u32).unwrap();
         let [left, top] = cell.corner.map(|place| (place + MARGIN) as i64);
         imageops::replace(&mut picture, &glyph, left, top);
@@ -44,28 +49,29 @@ fn plate(text: &str, ink: Ink) -> Example {
         photo: Photo::from(picture),
         quad: Quad::rectangle([MARGIN; 2], [MARGIN + width, MARGIN + height]),
         corners: Corners::Marked,
-        truth: Some(Truth { layout, text: text.into() }),
+        truth: Some(Truth::new(layout, text)),
     }
 }
 
 fn read(model: &ClassicModel, plate: &Example) -> Reading {
-    model.read(&plate.photo.pyramid(), &plate.quad, Form::OneRow)
+    model.read(Layouts::builtin(), &plate.photo.pyramid(), &plate.quad, Form::ONE_ROW)
 }
 
 /// A character of the stroke font at a random size and threshold.
-fn sample(font: &StrokeFont, label: char, dice: &mut Dice) -> Sample {
-    let glyph = font.draw(label, 9 + dice.below(8) as u32, 18 + dice.below(12) as u32).unwrap();
-    let level = dice.between(70.0, 180.0) as u8;
+fn sample(font: &StrokeFont, label: char, rng: &mut Rng) -> Sample {
+    let glyph = font.draw(label, 9 + rng.below(8) as u32, 18 + rng.below(12) as u32).unwrap();
+    let level = rng.between(70.0, 180.0) as u8;
     let [width, height] = [glyph.width(), glyph.height()].map(|side| side as usize);
     let is_ink = |x, y| glyph[(x as u32, y as u32)][0] > level;
     Sample { label, character: Character::stretch(0..width, 0..height, is_ink) }
 }
 
 fn lessons(labels: &str, each: usize) -> Lessons {
-    let (font, mut dice, mut lessons) =
-        (StrokeFont::builtin(), Dice::new(&[1]), Lessons::default());
+    let font = StrokeFont::builtin();
+    let mut rng = Rng::new(&[1]);
+    let mut lessons = Lessons::default();
     for label in labels.chars() {
-        lessons.add_characters(&Vec::from_iter((0..each).map(|_| sample(&font, label, &mut dice))));
+        lessons.add_characters(&Vec::from_iter((0..each).map(|_| sample(&font, label, &mut rng))));
     }
     lessons
 }
@@ -76,7 +82,12 @@ fn characters_come_out_whole_in_either_polarity_from_misplaced_corners() {
     let font = StrokeFont::builtin();
     for (text, ink) in [("川A1T7L1", Ink::White), ("沪J4W105", Ink::Black)] {
         let plate = plate(text, ink);
-        let pieces = cut(&plate.photo.pyramid(), &plate.quad.part(&misplaced), Form::OneRow);
+        let pieces = cut(
+            Layouts::builtin(),
+            &plate.photo.pyramid(),
+            &plate.quad.part(&misplaced),
+            Form::ONE_ROW,
+        );
         for (label, piece) in text.chars().zip(pieces.unwrap()) {
             let glyph = font.draw(label, 45, 90).unwrap();
             let drawn =
@@ -99,7 +110,8 @@ fn other_layouts_are_told_apart_and_left_unread() {
         assert_eq!((reading.layout.kind, reading.probability()), (kind, 0.0));
     }
     let plate = plate("京A12345", Ink::White);
-    let layout = cut(&plate.photo.pyramid(), &plate.quad, Form::TwoRow).unwrap_err();
+    let layout =
+        cut(Layouts::builtin(), &plate.photo.pyramid(), &plate.quad, Form::TWO_ROW).unwrap_err();
     assert_eq!(layout.kind, Kind::TwoRow);
 }
 
@@ -119,11 +131,15 @@ fn letters_in_the_last_places_overrule_the_digit_net() {
 
 #[test]
 fn blank_pictures_and_wild_corners_give_no_answer() {
-    let (model, photo) = (ClassicModel::builtin(), Photo::from(GrayImage::new(90, 30)));
+    let model = ClassicModel::builtin();
+    let photo = Photo::from(GrayImage::new(90, 30));
     let wild =
         [Quad([[f32::NAN; 2]; 4]), Quad([[0.0; 2]; 4]), Quad::rectangle([-1e9; 2], [1e9; 2])];
     for quad in wild.into_iter().chain([photo.whole()]) {
-        assert_eq!(model.read(&photo.pyramid(), &quad, Form::OneRow).probability(), 0.0);
+        assert_eq!(
+            model.read(Layouts::builtin(), &photo.pyramid(), &quad, Form::ONE_ROW).probability(),
+            0.0
+        );
     }
 }
 
@@ -150,7 +166,8 @@ fn the_original_sizes_train_and_run() {
 fn plates_are_held_out_by_text() {
     let plates = (10..25).map(|number| plate(&format!("苏E234{number}"), Ink::White));
     let plates: Vec<_> = plates.chain([plate("沪AD12345", Ink::Black)]).collect();
-    let (mut once, mut twice) = (Lessons::default(), Lessons::default());
+    let mut once = Lessons::default();
+    let mut twice = Lessons::default();
     assert_eq!(once.add_plates(&plates), 15);
     twice.add_plates(&[&plates[3..], &plates[..3]].concat());
     let labels = |lessons: &Lessons| {

@@ -6,30 +6,30 @@ use std::path::Path;
 use image::codecs::jpeg::JpegEncoder;
 use image::{Rgb, RgbImage};
 use plate_pipeline::Quad;
-use plate_pipeline::layout::{Form, Layout};
-use plate_train::dice::Dice;
-use plate_train::synth::{Design, Paint, Typefaces, paste_in_colour};
+use plate_pipeline::layout::{Colour, Form, Layouts, Paint};
+use plate_train::rng::Rng;
+use plate_train::synth::{Design, Typefaces, paste_in_colour};
 
 const SIZE: [u32; 2] = [480, 320];
 
-const PLATES: [(&str, &str, Form, Paint); 12] = [
-    ("car", "京A12345", Form::OneRow, Paint::Blue),
-    ("lorry", "鲁H7K208", Form::OneRow, Paint::Yellow),
-    ("new-energy", "沪AD51936", Form::OneRow, Paint::Green),
-    ("bus", "粤B40721D", Form::OneRow, Paint::YellowGreen),
-    ("two-row", "豫C63094", Form::TwoRow, Paint::Yellow),
-    ("trailer", "冀J5182挂", Form::TwoRow, Paint::Yellow),
-    ("school", "苏E2760学", Form::OneRow, Paint::Yellow),
-    ("police", "川A3859警", Form::OneRow, Paint::White),
-    ("hong-kong", "粤ZF647港", Form::OneRow, Paint::Black),
-    ("embassy", "224578使", Form::OneRow, Paint::Black),
-    ("consulate", "沪13609领", Form::OneRow, Paint::Black),
-    ("motorcycle", "浙G8N431", Form::Motorcycle, Paint::Yellow),
+const PLATES: [(&str, &str, Form, Colour); 12] = [
+    ("car", "京A12345", Form::ONE_ROW, Colour::Blue),
+    ("lorry", "鲁H7K208", Form::ONE_ROW, Colour::Yellow),
+    ("new-energy", "沪AD51936", Form::ONE_ROW, Colour::Green),
+    ("bus", "粤B40721D", Form::ONE_ROW, Colour::YellowGreen),
+    ("two-row", "豫C63094", Form::TWO_ROW, Colour::Yellow),
+    ("trailer", "冀J5182挂", Form::TWO_ROW, Colour::Yellow),
+    ("school", "苏E2760学", Form::ONE_ROW, Colour::Yellow),
+    ("police", "川A3859警", Form::ONE_ROW, Colour::White),
+    ("hong-kong", "粤ZF647港", Form::ONE_ROW, Colour::Black),
+    ("embassy", "224578使", Form::ONE_ROW, Colour::Black),
+    ("consulate", "沪13609领", Form::ONE_ROW, Colour::Black),
+    ("motorcycle", "浙G8N431", Form::MOTORCYCLE, Colour::Yellow),
 ];
 
 /// The back of a car on a road, in plain shapes.
-fn car(dice: &mut Dice) -> RgbImage {
-    let body = [(); 3].map(|()| dice.between(90.0, 190.0));
+fn car(rng: &mut Rng) -> RgbImage {
+    let body = [(); 3].map(|()| rng.between(90.0, 190.0));
     let inside = |x: f32, y: f32, [centre_x, centre_y, half_width, half_height]: [f32; 4]| {
         ((x - centre_x) / half_width).powi(8) + ((y - centre_y) / half_height).powi(8) < 1.0
     };
@@ -55,21 +55,21 @@ fn car(dice: &mut Dice) -> RgbImage {
 fn draw() -> Vec<(String, RgbImage, Vec<&'static str>)> {
     let typefaces = Typefaces::default();
     let mut fixtures = Vec::new();
-    for (seed, (name, text, form, paint)) in (0..).zip(PLATES) {
-        let mut dice = Dice::new(&[seed]);
-        let layout = Layout::of_form(form, text).unwrap();
+    for (seed, (name, text, form, colour)) in (0..).zip(PLATES) {
+        let mut rng = Rng::new(&[seed]);
+        let layout = Layouts::builtin().find_in_form(form, text).unwrap();
         let [width, height] =
-            layout.grid.size.map(|side| side * if form == Form::Motorcycle { 0.25 } else { 0.18 });
-        let tilt = dice.between(-0.08, 0.08);
+            layout.grid.size.map(|side| side * if form == Form::MOTORCYCLE { 0.25 } else { 0.18 });
+        let tilt = rng.between(-0.08, 0.08);
         let quad = Quad::rectangle([-width, -height], [width, height])
             .map(|[x, y]| [240.0 + x, 205.0 + y + x * tilt]);
-        let mut picture = car(&mut dice);
+        let mut picture = car(&mut rng);
         paste_in_colour(
             &mut picture,
-            &Design { layout, text: text.into(), paint },
+            &Design { layout: layout.clone(), text: text.into(), paint: Paint::new(colour, 1.0) },
             &typefaces,
             &quad,
-            &mut dice,
+            &mut rng,
         );
         fixtures.push((format!("{name}.jpg"), picture, vec![text]));
     }
@@ -82,7 +82,7 @@ fn draw() -> Vec<(String, RgbImage, Vec<&'static str>)> {
         several,
         PLATES[..3].iter().map(|plate| plate.1).collect(),
     ));
-    fixtures.push(("none.jpg".into(), car(&mut Dice::new(&[99])), vec![""]));
+    fixtures.push(("none.jpg".into(), car(&mut Rng::new(&[99])), vec![""]));
     fixtures
 }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use image::{RgbImage, imageops};
-use plate_pipeline::layout::Layout;
+use plate_pipeline::layout::Layouts;
 use plate_pipeline::{Colour, Picture, Reader};
 use plate_train::data::labels::read_labels;
 use plate_train::evaluate::{Evaluation, Photo, read_photos};
@@ -19,8 +19,8 @@ const FLOORS: [(&str, usize, usize, Option<Colour>); 7] = [
     ("crops", 313, 318, None),
     ("none", 0, 0, None),
 ];
-const MOST_WRONG_ANSWERS: usize = 3;
-const LEAST_SHARE_OF_RIGHT_COLOURS: f64 = 0.99;
+const MAX_WRONG_ANSWERS: usize = 3;
+const MIN_SHARE_OF_RIGHT_COLOURS: f64 = 0.99;
 
 #[test]
 fn the_dev_sets_are_read_at_least_as_well_as_their_floors() {
@@ -31,8 +31,10 @@ fn the_dev_sets_are_read_at_least_as_well_as_their_floors() {
             .unwrap();
         return;
     }
-    let (reader, mut faults, mut wrong_answers, mut colours) =
-        (Reader::default(), Vec::new(), 0, Vec::new());
+    let reader = Reader::default();
+    let mut faults = Vec::new();
+    let mut wrong_answers = 0;
+    let mut colours = Vec::new();
     for (set, read, at_any, colour) in FLOORS {
         let labels = read_labels(&dev.join(set).with_extension("tsv")).unwrap();
         let mut score = Evaluation::default();
@@ -50,11 +52,11 @@ fn the_dev_sets_are_read_at_least_as_well_as_their_floors() {
         }
         wrong_answers += score.wrong_answers;
     }
-    if wrong_answers > MOST_WRONG_ANSWERS {
+    if wrong_answers > MAX_WRONG_ANSWERS {
         faults.push(format!("{wrong_answers} wrong answers in all"));
     }
     let right = colours.iter().filter(|&&right| right).count();
-    if (right as f64) < LEAST_SHARE_OF_RIGHT_COLOURS * colours.len() as f64 {
+    if (right as f64) < MIN_SHARE_OF_RIGHT_COLOURS * colours.len() as f64 {
         faults.push(format!("{right} of {} colours are right", colours.len()));
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -69,7 +71,8 @@ fn a_new_energy_plate_that_lost_its_end_is_not_read_as_an_ordinary_one() {
             .unwrap();
         return;
     }
-    let (reader, mut answers) = (Reader::default(), Vec::new());
+    let reader = Reader::default();
+    let mut answers = Vec::new();
     let read = |photo: &RgbImage| reader.read(&photo.try_into().unwrap()).plates;
     for label in read_labels(&table).unwrap() {
         let mut photo = Picture::open(&label.file).unwrap().frame().to_rgb();
@@ -78,7 +81,8 @@ fn a_new_energy_plate_that_lost_its_end_is_not_read_as_an_ordinary_one() {
         };
         let width = plate.corners.homography().apply([0.85, 0.5])[0] as u32;
         let cut = imageops::crop_imm(&photo, 0, 0, width, photo.height()).to_image();
-        let cell = plate.corners.part(&Layout::of(&label.text).unwrap().grid.unit_cell(7));
+        let cell =
+            plate.corners.part(&Layouts::builtin().find(&label.text).unwrap().grid.unit_cell(7));
         for (x, y, pixel) in photo.enumerate_pixels_mut() {
             if cell.contains([x as f32 + 0.5, y as f32 + 0.5]) {
                 *pixel = [110, 85, 55].into();

@@ -32,7 +32,8 @@ pub fn run(args: &super::Args) -> Result<()> {
     let Options { side, hidden, threads } = Options::try_parse_from(&args.options)?;
     let [side, hidden, threads] = [side.to_string(), hidden.to_string(), threads.to_string()];
     let data = args.shared("data/rasters/landsat5-amazon")?;
-    let (small, labels) = (data.join("stack.tif"), data.join("train.csv"));
+    let small = data.join("stack.tif");
+    let labels = data.join("train.csv");
     let cache = cache()?;
     let python = install_peer(&cache)?;
     let peer = |task: &str| {
@@ -118,7 +119,8 @@ struct Measured {
 fn measure(command: &mut Command) -> Result<Measured> {
     let start = Instant::now();
     let mut child = command.stdout(Stdio::piped()).spawn()?;
-    let (status_file, mut memory) = (format!("/proc/{}/status", child.id()), String::from("?"));
+    let status_file = format!("/proc/{}/status", child.id());
+    let mut memory = String::from("?");
     while child.try_wait()?.is_none() {
         let status = fs::read_to_string(&status_file).unwrap_or_default();
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));

@@ -70,8 +70,8 @@ pub fn speed(args: &Args) -> Result<()> {
         let cell = |peer: &&str| {
             rivals().find(|figure| figure.library == *peer).map_or("-".into(), Figure::cell)
         };
-        let (cells, ratio) =
-            (Vec::from_iter(peers.iter().map(cell)).join(" | "), our.speed() / best);
+        let cells = Vec::from_iter(peers.iter().map(cell)).join(" | ");
+        let ratio = our.speed() / best;
         println!("| {} | {} | {cells} | {ratio:.2} |", our.task, our.cell());
         ratios.push(ratio);
     }

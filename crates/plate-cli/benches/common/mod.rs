@@ -33,8 +33,10 @@ impl Data {
     /// A large picture, as busy as a street but with no plate: photos laid side by side.
     pub fn backdrop(&self, width: u32, height: u32, first: usize) -> Result<RgbImage> {
         let photos = read_labels(&self.dev.join("none.tsv"))?;
-        let (mut backdrop, mut x, mut y, mut shortest) =
-            (RgbImage::new(width, height), 0, 0, u32::MAX);
+        let mut backdrop = RgbImage::new(width, height);
+        let mut x = 0;
+        let mut y = 0;
+        let mut shortest = u32::MAX;
         for label in photos.iter().cycle().skip(first) {
             let photo = Picture::open(&label.file)?.frame().to_rgb();
             imageops::replace(&mut backdrop, &photo, x.into(), y.into());

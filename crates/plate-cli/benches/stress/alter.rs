@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use image::imageops::{self, FilterType};
 use image::metadata::Orientation;
 use image::{DynamicImage, Rgb, RgbImage};
-use plate_pipeline::layout::LAYOUTS;
 use plate_pipeline::{Homography, Picture, Plate, Point, Quad};
 
 use crate::common::jpeg;
@@ -64,7 +63,8 @@ impl<'a> Alteration<'a> {
     }
 
     pub fn apply(self, original: &Original) -> Result<Vec<Picture>> {
-        let (photo, corners) = (&original.photo, &original.plate.corners);
+        let photo = &original.photo;
+        let corners = &original.plate.corners;
         let [width, height] = [photo.width(), photo.height()];
         let [[left, top], [right, bottom]] = corners.bounds();
         let across = |share| corners.homography().apply([share, 0.5])[0];
@@ -119,8 +119,8 @@ impl fmt::Display for Alteration<'_> {
 fn warp(photo: &RgbImage, [[a, b], [c, d]]: [[f32; 2]; 2]) -> RgbImage {
     let map = Homography([[a, b, 0.0], [c, d, 0.0], [0.0, 0.0, 1.0]]);
     let frame = Quad::rectangle([0.0; 2], [photo.width() as f32, photo.height() as f32]);
-    let ([[left, top], [right, bottom]], back) =
-        (frame.map(|corner| map.apply(corner)).bounds(), map.inverse());
+    let [[left, top], [right, bottom]] = frame.map(|corner| map.apply(corner)).bounds();
+    let back = map.inverse();
     RgbImage::from_fn((right - left) as u32, (bottom - top) as u32, |x, y| {
         let [x, y] = back.apply([left + x as f32 + 0.5, top + y as f32 + 0.5]);
         imageops::interpolate_bilinear(photo, x - 0.5, y - 0.5).unwrap_or(Rgb([114; 3]))
@@ -143,8 +143,8 @@ fn shrink(Original { photo, plate, .. }: &Original, backdrop: &RgbImage) -> RgbI
         .chars()
         .fold(0, |hash, character| (hash * 31 + i64::from(u32::from(character))) % 999_983);
     let [x, y] = plate.corners.centre().map(|at| (at * scale) as i64);
-    let (mut frame, small) =
-        (backdrop.clone(), imageops::resize(photo, width, height, FilterType::Triangle));
+    let mut frame = backdrop.clone();
+    let small = imageops::resize(photo, width, height, FilterType::Triangle);
     imageops::replace(&mut frame, &small, 200 + hash % 3400 - x, 200 + hash % 1759 - y);
     frame
 }
@@ -162,10 +162,7 @@ fn saved_turned(photo: &RgbImage, code: u8) -> Result<Picture> {
 }
 
 fn cover(Original { photo, plate, .. }: &Original, place: usize) -> Result<RgbImage> {
-    let layout =
-        LAYOUTS.iter().find(|layout| layout.kind == plate.kind && layout.allows(&plate.text));
-    let cell =
-        plate.corners.part(&layout.context("a reading has no layout")?.grid.unit_cell(place));
+    let cell = plate.corners.part(&plate.layout.grid.unit_cell(place));
     let covered = |x: u32, y: u32| cell.contains([x as f32 + 0.5, y as f32 + 0.5]);
     Ok(RgbImage::from_fn(photo.width(), photo.height(), |x, y| {
         if covered(x, y) { MUD } else { photo[(x, y)] }

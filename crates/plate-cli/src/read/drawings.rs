@@ -10,55 +10,37 @@ use anyhow::{Context, Result};
 use image::ImageError;
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
+use plate_draw::{Explanation, annotate};
 use plate_pipeline::{Frame, Reader, Readings, path_text};
-use plate_train::inspect::{Explanation, annotate};
 
+use super::drawing_kind::DrawingKind;
 use super::format::one_line;
 use super::inputs::{Input, STDIN};
-
-#[derive(Clone, Copy)]
-enum Sort {
-    Annotated,
-    Explained,
-}
-
-impl Sort {
-    fn suffix(self) -> &'static str {
-        match self {
-            Self::Annotated => ".annotated.jpg",
-            Self::Explained => ".explained.png",
-        }
-    }
-}
-
-/// Whether a file is named as a drawing is.
-pub fn is_drawing(path: &Path) -> bool {
-    let name = path.as_os_str().as_encoded_bytes();
-    [Sort::Annotated, Sort::Explained].iter().any(|sort| name.ends_with(sort.suffix().as_bytes()))
-}
 
 /// Gives each picture's drawings a name that no other drawing and no input has.
 #[derive(Default)]
 pub struct Drawings {
-    folders: Vec<(Sort, PathBuf)>,
+    folders: Vec<(DrawingKind, PathBuf)>,
     taken: HashSet<String>,
     /// The last number that each name was given.
     repeats: HashMap<String, usize>,
 }
 
 /// One file to draw.
-pub struct Drawing(Sort, PathBuf);
+pub struct Drawing(DrawingKind, PathBuf);
 
 impl Drawings {
     /// Makes the folders that are asked for.
     pub fn create(annotate: Option<&Path>, explain: Option<&Path>) -> Result<Self> {
         let mut drawings = Self::default();
-        for (sort, folder) in [(Sort::Annotated, annotate), (Sort::Explained, explain)] {
+        for (kind, folder) in
+            [(DrawingKind::Annotated, annotate), (DrawingKind::Explained, explain)]
+        {
             let Some(folder) = folder else { continue };
             let real = fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
             let real =
                 real.with_context(|| format!("{}: cannot make the folder", one_line(folder)))?;
-            drawings.folders.push((sort, real));
+            drawings.folders.push((kind, real));
         }
         Ok(drawings)
     }
@@ -68,8 +50,8 @@ impl Drawings {
         self.folders.iter().map(|(_, folder)| folder.clone()).collect()
     }
 
-    /// Keeps clear of inputs that are themselves drawings of an earlier run.
-    pub fn spare(&mut self, inputs: impl Iterator<Item = Input>) {
+    /// Reserves the names of inputs that are themselves drawings of an earlier run.
+    pub fn refuse_to_overwrite(&mut self, inputs: impl Iterator<Item = Input>) {
         if self.folders.is_empty() {
             return;
         }
@@ -77,7 +59,7 @@ impl Drawings {
             let name = key(path.file_name().unwrap_or_default());
             let own = self.folders.iter().filter(|(_, folder)| path.parent() == Some(folder));
             self.taken.extend(
-                own.filter_map(|(sort, _)| name.strip_suffix(sort.suffix())).map(String::from),
+                own.filter_map(|(kind, _)| name.strip_suffix(kind.suffix())).map(String::from),
             );
         }
     }
@@ -97,8 +79,8 @@ impl Drawings {
             *repeat += 1;
             name = [stem, repeat.to_string().as_ref()].join("-".as_ref());
         }
-        let drawing = |(sort, folder): &(Sort, PathBuf)| {
-            Drawing(*sort, folder.join([&*name, sort.suffix().as_ref()].join("".as_ref())))
+        let drawing = |(kind, folder): &(DrawingKind, PathBuf)| {
+            Drawing(*kind, folder.join([&*name, kind.suffix().as_ref()].join("".as_ref())))
         };
         self.folders.iter().map(drawing).collect()
     }
@@ -111,15 +93,15 @@ fn key(name: &OsStr) -> String {
 
 impl Drawing {
     pub fn save(&self, reader: &Reader, frame: &Frame, readings: &Readings) -> Result<(), String> {
-        let Self(sort, path) = self;
+        let Self(kind, path) = self;
         let saved = bp_core::file::replace(path, |file| {
             let mut file = BufWriter::new(file);
-            match sort {
-                Sort::Annotated => {
+            match kind {
+                DrawingKind::Annotated => {
                     JpegEncoder::new_with_quality(&mut file, 90)
                         .encode_image(&annotate(frame, readings))?;
                 }
-                Sort::Explained => {
+                DrawingKind::Explained => {
                     Explanation::of(reader, frame, readings)
                         .draw(frame)
                         .write_with_encoder(PngEncoder::new(&mut file))?;

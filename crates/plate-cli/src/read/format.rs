@@ -105,7 +105,8 @@ pub fn one_line(path: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
-    use plate_pipeline::{Colour, Kind, PictureError, Quad, Refusal, Report};
+    use plate_pipeline::layout::{Form, Layouts};
+    use plate_pipeline::{PictureError, Quad, Refusal, Report};
 
     use super::*;
 
@@ -117,15 +118,9 @@ mod tests {
     }
 
     fn readings(read: usize, refused: usize) -> Readings {
-        let plate = |reason| Plate {
-            text: "京A12345".into(),
-            confidence: 0.9,
-            kind: Kind::Ordinary,
-            colour: Colour::Blue,
-            corners: Quad::UNIT,
-            characters: Vec::new(),
-            reason,
-        };
+        let certain =
+            Plate::certain("京A12345", Layouts::builtin().commonest(Form::ONE_ROW), Quad::UNIT);
+        let plate = |reason| Plate { confidence: 0.9, reason, ..certain.clone() };
         Readings {
             plates: vec![plate(None); read],
             refused: vec![plate(Some(Refusal::Unsure(3))); refused],

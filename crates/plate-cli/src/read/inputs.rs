@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use plate_pipeline::{Picture, PictureError};
 use walkdir::{DirEntry, WalkDir};
 
-use super::drawings::is_drawing;
+use super::drawing_kind::is_drawing;
 
 pub const STDIN: &str = "-";
 

@@ -1,5 +1,6 @@
 //! `plate read`: pictures in, records out.
 
+mod drawing_kind;
 pub mod drawings;
 pub mod format;
 pub mod inputs;
@@ -18,7 +19,7 @@ use self::drawings::{Drawing, Drawings};
 use self::format::Format;
 use self::inputs::Input;
 use crate::reader::ReaderArgs;
-use crate::{FAILED, complain, progress};
+use crate::{FAILED, log, progress};
 
 /// Work that lasts longer than this gets a progress bar.
 const LONG_WORK: Duration = Duration::from_secs(1);
@@ -62,14 +63,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut drawings = Drawings::create(args.annotate.as_deref(), args.explain.as_deref())?;
     let own_folders = drawings.folders();
     let inputs = || inputs::list(&args.paths, &own_folders);
-    drawings.spare(inputs());
+    drawings.refuse_to_overwrite(inputs());
 
     let mut out = io::stdout().lock();
     out.write_all(args.format.header().as_bytes())?;
     // Records that scroll by on a terminal are progress enough.
     let mut wants_bar = io::stderr().is_terminal() && !out.is_terminal();
-    let (start, mut bar) = (Instant::now(), ProgressBar::hidden());
-    let (mut failed, mut read_a_plate) = (false, false);
+    let start = Instant::now();
+    let mut bar = ProgressBar::hidden();
+    let mut failed = false;
+    let mut read_a_plate = false;
     // A few pictures need no more threads than that.
     let mut later = inputs();
     let first = Vec::from_iter(later.by_ref().take(args.reader.jobs()));
@@ -86,20 +89,21 @@ pub fn run(args: &Args) -> Result<ExitCode> {
                 wants_bar = false;
             }
             bar.inc(1);
-            outcome.errors.iter().for_each(|error| bar.suspend(|| complain(error)));
+            outcome.errors.iter().for_each(|error| bar.suspend(|| log(error)));
             failed |= !outcome.errors.is_empty();
             read_a_plate |= outcome.read_a_plate;
             out.write_all(&outcome.lines).context("cannot print the records")
         },
     )?;
     if bar.position() == 0 {
-        complain("found no pictures");
+        log("found no pictures");
     }
     Ok(if failed { FAILED } else { u8::from(!read_a_plate) }.into())
 }
 
 fn read(reader: &Reader, input: Input, drawings: &[Drawing], format: Format) -> Outcome {
-    let (file, mut errors) = (input.path.clone(), Vec::new());
+    let file = input.path.clone();
+    let mut errors = Vec::new();
     let result = input.bytes().and_then(|bytes| Report::of_bytes(reader, &bytes));
     let result = result.map(|(report, picture)| {
         let save = |drawing: &Drawing| drawing.save(reader, &picture.frame(), &report.readings);

@@ -21,11 +21,13 @@ pub fn map<Item: Send, Done: Send, Error>(
     thread::scope(|scope| {
         let (queue, promises) = sync_channel(jobs * BACKLOG);
         for queue in vec![queue; jobs] {
-            let (items, work) = (&items, &work);
+            let items = &items;
+            let work = &work;
             // An item joins the queue under the lock that it was drawn under, which keeps the order.
             let draw = move || {
                 let mut items = items.lock().ok()?;
-                let (item, (result, promise)) = (items.next()?, sync_channel(1));
+                let item = items.next()?;
+                let (result, promise) = sync_channel(1);
                 queue.send(promise).ok().map(|()| (item, result))
             };
             scope.spawn(move || {

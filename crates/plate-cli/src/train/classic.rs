@@ -12,7 +12,7 @@ use plate_train::classic::{Lessons, Settings, held_out_score, load_plates, train
 use plate_train::data::characters::{self, Ink};
 use plate_train::synth::Typefaces;
 
-use crate::complain;
+use crate::log;
 
 /// Train the textbook reader's four nets
 ///
@@ -80,7 +80,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         tolerance: args.tolerance,
         seed: args.seed,
     };
-    complain("training the four nets");
+    log("training the four nets");
     let model = train(&lessons, &settings)?;
     model.save(&args.out)?;
     let mut out = io::stdout().lock();
@@ -102,16 +102,18 @@ fn lessons(args: &Args) -> Result<Lessons> {
         typefaces.add_glyphs(folder)?;
     }
     let ink = args.ink.as_deref().map(|ink| if ink == "black" { Ink::Black } else { Ink::White });
-    let (mut lessons, mut hosts, reader) = (Lessons::default(), Vec::new(), Reader::default());
+    let mut lessons = Lessons::default();
+    let mut hosts = Vec::new();
+    let reader = Reader::default();
     for path in &args.data {
         if path.is_dir() {
             let samples = characters::load(path, ink)?;
-            complain(format_args!("{}: {} characters", path.display(), samples.len()));
+            log(format_args!("{}: {} characters", path.display(), samples.len()));
             lessons.add_characters(&samples);
         } else {
             let plates = load_plates(path, &reader)?;
             let cut = lessons.add_plates(&plates);
-            complain(format_args!("{}: cut {cut} ordinary plates", path.display()));
+            log(format_args!("{}: cut {cut} ordinary plates", path.display()));
             hosts.extend(plates);
         }
     }

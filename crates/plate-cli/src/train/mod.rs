@@ -89,7 +89,8 @@ impl Args {
 
 /// Shows a bar on a terminal, and elsewhere a line at each tenth of a stage.
 fn reporter() -> impl FnMut(Progress) {
-    let (bar, mut last) = (progress::bar(0), None);
+    let bar = progress::bar(0);
+    let mut last = None;
     move |Progress { stage, done, total, loss }| {
         if last.is_none_or(|(last_stage, _)| last_stage != stage) {
             bar.set_length(total as u64);
@@ -100,7 +101,7 @@ fn reporter() -> impl FnMut(Progress) {
         bar.set_position(done as u64);
         let tenth = Some((stage, done * 10 / total));
         if std::mem::replace(&mut last, tenth) != tenth && !io::stderr().is_terminal() {
-            crate::complain(format_args!("{stage}: {done} of {total} samples, loss {loss:.4}"));
+            crate::log(format_args!("{stage}: {done} of {total} samples, loss {loss:.4}"));
         }
     }
 }

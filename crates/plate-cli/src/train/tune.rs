@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use bp_core::ModelFile;
 use plate_pipeline::{Model, Reader};
-use plate_train::data::labels::{Label, read_labels};
+use plate_train::data::labels::{Label, read_labels_for};
 use plate_train::data::names::label_from_name;
 use plate_train::evaluate::Evaluation;
 use plate_train::recipe::{Tuning, keep_aside, tune_reader};
@@ -21,18 +21,20 @@ pub fn run(args: &Args, base: &Path) -> Result<()> {
     if let Some(folder) = &args.glyphs {
         typefaces.add_glyphs(folder)?;
     }
-    let labels = args.inputs.iter().map(labels_at).collect::<Result<Vec<_>>>()?.concat();
+    let labels =
+        args.inputs.iter().map(|path| labels_at(path, &base)).collect::<Result<Vec<_>>>()?.concat();
     let (training, aside) = keep_aside(labels, args.seed);
     let tuning = Tuning {
         samples: args.scaled(Tuning::default().samples),
         seed: args.seed,
         checkpoints: args.checkpoints.clone(),
+        ..Tuning::default()
     };
     let tuned = tune_reader(&base, &training, &typefaces, &tuning, super::reporter())?;
     tuned.model.save(&args.out)?;
 
     for file in &tuned.skipped {
-        crate::complain(format_args!(
+        crate::log(format_args!(
             "{}: skipped, since its plate was not found, fits no layout, or has corners that are not clockwise from the top left",
             file.display()
         ));
@@ -54,9 +56,9 @@ pub fn run(args: &Args, base: &Path) -> Result<()> {
 }
 
 /// The rows of a table, or the labels in the names of a folder's photos.
-fn labels_at(path: &std::path::PathBuf) -> Result<Vec<Label>> {
+fn labels_at(path: &std::path::PathBuf, base: &Model) -> Result<Vec<Label>> {
     if !path.is_dir() {
-        return Ok(read_labels(path)?);
+        return Ok(read_labels_for(path, base.layouts())?);
     }
     let label = |input: inputs::Input| {
         label_from_name(&input.path).with_context(|| {

@@ -11,7 +11,7 @@ use super::ffmpeg::{Ffmpeg, Timed};
 use super::pace::Pace;
 use super::source::Source;
 use super::y4m::Planes;
-use crate::complain;
+use crate::log;
 use crate::read::format::one_line;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -59,7 +59,7 @@ impl Feed<'_> {
                     return Ok(());
                 }
                 if pace.dropped > dropped && 10_u64.pow(pace.dropped.ilog10()) == pace.dropped {
-                    complain(format_args!("frames dropped to keep up, so far: {}", pace.dropped));
+                    log(format_args!("frames dropped to keep up, so far: {}", pace.dropped));
                 }
             }
             // An interrupt is how a stream is meant to end.
@@ -73,7 +73,7 @@ impl Feed<'_> {
 
             if shift.is_some() {
                 let cause = ended.map_or_else(|error| error.to_string(), |()| "ended".into());
-                complain(format_args!("{}: {cause}; reconnecting", one_line(&self.source.name)));
+                log(format_args!("{}: {cause}; reconnecting", one_line(&self.source.name)));
                 failures = 0;
             }
             for _ in 0..PAUSES[failures.min(PAUSES.len() - 1)] {

@@ -29,7 +29,7 @@ use crate::read::drawings::Drawings;
 use crate::read::format::{Format, one_line};
 use crate::read::{inputs, ordered};
 use crate::reader::ReaderArgs;
-use crate::{FAILED, complain};
+use crate::{FAILED, log};
 
 /// Read a video or a camera's stream, with one record for each vehicle
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ struct Seen {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (source, reader) = (Source::new(&args.source)?, args.reader.reader()?);
     let mut drawings = Drawings::create(args.annotate.as_deref(), None)?;
-    drawings.spare(inputs::list(std::slice::from_ref(&source.name), &[]));
+    drawings.refuse_to_overwrite(inputs::list(std::slice::from_ref(&source.name), &[]));
     let (rate, interrupted) =
         (args.fps, cli_kit::catch_interrupts(cli_kit::SecondCtrlC::DoesNothing)?);
     let feed = Feed { source: &source, rate, live: args.live, once: args.once, interrupted };
@@ -103,7 +103,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         read_a_plate |= !readings.plates.is_empty();
         for (drawing, planes) in drawings.plan(name.as_ref()).iter().zip(&best.planes) {
             let planes = planes.full_range();
-            failed |= drawing.save(&reader, &planes.frame(), &readings).map_err(complain).is_err();
+            failed |= drawing.save(&reader, &planes.frame(), &readings).map_err(log).is_err();
         }
         let report = Report { readings, ..best.report };
         let record = Record { file: source.name.clone(), result: Ok(report) };

@@ -1,12 +1,11 @@
 //! Turns one cell of a plate into a binary 16x16 character.
 
 use features13::{Character, Ink, ink_bounds};
-use image::{GrayImage, Luma, imageops};
-use imageproc::contrast::{ThresholdType, otsu_level, threshold};
-use imageproc::filter::box_filter;
-use imageproc::region_labelling::{Connectivity, connected_components};
+use image::{GrayImage, imageops};
 
-use crate::{Pyramid, Quad, view};
+use super::filters::{box_blur, connected_components, otsu_level};
+use crate::internals::view;
+use crate::{Pyramid, Quad};
 
 /// A cell's width and height in pixels.
 const CELL: [u32; 2] = [30, 60];
@@ -30,13 +29,13 @@ pub(super) enum Script {
 
 pub(super) fn binarise(pyramid: &Pyramid, cell: &Quad, ink: Ink, script: Script) -> Character {
     let (smoothing, least_piece) = if script == Script::Hanzi { (0, 0.01) } else { (1, 0.15) };
-    let cut = evenly_lit(&box_filter(&white_on_black(pyramid, cell, ink), smoothing, smoothing));
-    let binary = threshold(&cut, otsu_level(&cut), ThresholdType::Binary);
-    let kept = main_pieces(&binary, least_piece);
+    let cut = evenly_lit(&box_blur(&white_on_black(pyramid, cell, ink), smoothing));
+    let kept = main_pieces(&cut, least_piece);
     let [width, height] = [cut.width(), cut.height()].map(|side| side as usize);
     let is_ink = |x, y| kept[y * width + x];
     let [mut columns, rows] = ink_bounds(width, height, is_ink);
-    // Stretched, a 1 would be a blot whose shape follows the least slant. So it keeps its cell.
+    // Stretching a narrow character such as 1 to full width would make a solid block, so it keeps
+    // the width of its cell.
     let full = CELL[0] as usize;
     if columns.len() <= full / 2 + 1 {
         let start = columns.start.midpoint(columns.end).saturating_sub(full / 2).min(width - full);
@@ -61,7 +60,7 @@ fn white_on_black(pyramid: &Pyramid, cell: &Quad, ink: Ink) -> GrayImage {
 
 /// The cell and its slack, with shadows and glare weakened.
 fn evenly_lit(picture: &GrayImage) -> GrayImage {
-    let lighting = box_filter(picture, LIGHTING.0, LIGHTING.0);
+    let lighting = box_blur(picture, LIGHTING.0);
     let [width, height] = CELL.map(|side| side + 2 * SLACK);
     let tone = |index| {
         let pixel = (index % width + SURROUND - SLACK, index / width + SURROUND - SLACK);
@@ -79,15 +78,15 @@ fn full_contrast(tones: &[f32], [width, height]: [u32; 2]) -> GrayImage {
 }
 
 /// For each pixel, whether it is in a piece that has at least this share of the largest one's ink.
-fn main_pieces(binary: &GrayImage, least_share: f32) -> Vec<bool> {
-    let pieces = connected_components(binary, Connectivity::Eight, Luma([0]));
+fn main_pieces(cut: &GrayImage, least_share: f32) -> Vec<bool> {
+    let pieces = connected_components(cut, otsu_level(cut));
     let inside = |place, side: u32| (FRINGE..side - FRINGE).contains(&place);
-    let mut sizes = vec![0.0; pieces.iter().max().map_or(0, |&last| last as usize) + 1];
-    for (x, y, &Luma([piece])) in pieces.enumerate_pixels() {
-        if piece != 0 && inside(x, binary.width()) && inside(y, binary.height()) {
-            sizes[piece as usize] += 1.0;
+    let mut sizes = vec![0.0; pieces.iter().max().unwrap_or(&0) + 1];
+    for ((x, y, _), &piece) in cut.enumerate_pixels().zip(&pieces) {
+        if piece != 0 && inside(x, cut.width()) && inside(y, cut.height()) {
+            sizes[piece] += 1.0;
         }
     }
     let least = least_share * sizes.iter().copied().fold(1.0, f32::max);
-    pieces.iter().map(|&piece| sizes[piece as usize] >= least).collect()
+    pieces.iter().map(|&piece| sizes[piece] >= least).collect()
 }

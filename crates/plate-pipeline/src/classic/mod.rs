@@ -4,8 +4,12 @@
 //! see [`Reader::with_classic`](crate::Reader::with_classic).
 
 mod binarise;
+mod filters;
 mod nets;
 mod projection;
+mod stored;
+
+use std::sync::Arc;
 
 use bp_core::{ModelFile, Scratch};
 use serde::{Deserialize, Serialize};
@@ -13,26 +17,25 @@ use serde::{Deserialize, Serialize};
 use self::binarise::{Script, binarise};
 pub use self::nets::{Guess, Net, Role};
 use self::projection::Cells;
-use crate::layout::{Form, LAYOUTS, Layout};
-use crate::segmenter::Reading;
-use crate::{Character, Kind, ModelError, Pyramid, Quad, view};
+use crate::internals::view;
+use crate::layout::{Form, Layout, Layouts};
+use crate::reading::Reading;
+use crate::{Character, ModelError, Pyramid, Quad};
 
-/// Seven cuts whose mean confidence is below this are some other writing, or none.
-const LEAST_MEAN_CONFIDENCE: f32 = 0.6;
+/// Below this mean confidence, the seven characters are taken for something that is no plate.
+const MIN_MEAN_CONFIDENCE: f32 = 0.6;
 
 /// Cuts an ordinary plate into its seven characters. For another spacing, gives a layout that has it.
-pub fn cut(
+pub fn cut<'a>(
+    layouts: &'a Layouts,
     pyramid: &Pyramid,
     plate: &Quad,
     form: Form,
-) -> Result<[features13::Character; 7], &'static Layout> {
-    if form != Form::OneRow {
-        return Err(LAYOUTS.iter().find(|layout| layout.grid.form == form).unwrap_or(&LAYOUTS[0]));
+) -> Result<[features13::Character; 7], &'a Arc<Layout>> {
+    if form != Form::ONE_ROW {
+        return Err(layouts.commonest(form));
     }
-    let cells = Cells::find(pyramid, plate);
-    if cells.layout.kind != Kind::Ordinary {
-        return Err(cells.layout);
-    }
+    let cells = Cells::find(layouts, pyramid, plate)?;
     Ok(std::array::from_fn(|place| {
         let script = if place == 0 { Script::Hanzi } else { Script::Latin };
         binarise(pyramid, &cells.cell(place), cells.ink, script)
@@ -41,7 +44,7 @@ pub fn cut(
 
 /// The four nets with their calibration. It is saved and loaded through [`ModelFile`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "([Net; 4], [bp_core::Model; 4])")]
+#[serde(try_from = "stored::Reader", into = "stored::Reader")]
 pub struct ClassicModel {
     nets: [Net; 4],
     calibrations: [bp_core::Model; 4],
@@ -51,11 +54,19 @@ impl ModelFile for ClassicModel {
     const KIND: &'static str = "classic plate reader";
 }
 
-impl TryFrom<([Net; 4], [bp_core::Model; 4])> for ClassicModel {
+impl TryFrom<stored::Reader> for ClassicModel {
     type Error = ModelError;
 
-    fn try_from((nets, calibrations): ([Net; 4], [bp_core::Model; 4])) -> Result<Self, ModelError> {
-        Self::new(nets, calibrations)
+    fn try_from(stored: stored::Reader) -> Result<Self, ModelError> {
+        let net = |stored::Net { alphabet, model, means }| Net { alphabet, model, means };
+        Self::new(stored.nets.map(net), stored.calibrations)
+    }
+}
+
+impl From<ClassicModel> for stored::Reader {
+    fn from(model: ClassicModel) -> Self {
+        let net = |Net { alphabet, model, means }| stored::Net { alphabet, model, means };
+        Self { nets: model.nets.map(net), calibrations: model.calibrations }
     }
 }
 
@@ -65,7 +76,7 @@ impl ClassicModel {
     pub fn new(nets: [Net; 4], calibrations: [bp_core::Model; 4]) -> Result<Self, ModelError> {
         let suits = |role: Role| nets[role as usize].suits(role, &calibrations[role as usize]);
         if !Role::ALL.into_iter().all(suits) {
-            return Err(ModelError("classic reader"));
+            return Err(ModelError::Net("classic reader"));
         }
         Ok(Self { nets, calibrations })
     }
@@ -94,21 +105,23 @@ impl ClassicModel {
     }
 
     /// Reads the plate of this form at `plate`. In a layout that it cannot read, every character is hidden.
-    pub fn read(&self, pyramid: &Pyramid, plate: &Quad, form: Form) -> Reading {
-        let (layout, characters): (_, Vec<_>) = match cut(pyramid, plate, form) {
+    pub fn read(&self, layouts: &Layouts, pyramid: &Pyramid, plate: &Quad, form: Form) -> Reading {
+        let (layout, characters, is_plate) = match cut(layouts, pyramid, plate, form) {
             Ok(pieces) => {
-                let name = |(piece, role)| self.name(role, piece);
-                (&LAYOUTS[0], pieces.iter().zip(Role::BY_PLACE).map(name).collect())
+                let routed = pieces.iter().zip(Role::BY_PLACE);
+                let characters = Vec::from_iter(routed.map(|(piece, role)| self.name(role, piece)));
+                let total: f32 = characters.iter().map(|character| character.confidence).sum();
+                let is_plate = total >= MIN_MEAN_CONFIDENCE * characters.len() as f32;
+                (layouts.commonest(form), characters, is_plate)
             }
-            Err(layout) => (layout, vec![UNREAD; layout.places.len()]),
+            Err(layout) => (layout, vec![UNREAD; layout.places.len()], true),
         };
-        let centre =
-            |place| view::strip_point(form, place, layout.grid.unit_cell(place).centre())[0];
+        let centre = |place| {
+            let band = layouts.band_of(layout, place);
+            view::strip_point(band, layout.grid.unit_cell(place).centre())[0]
+        };
         let centres = (0..layout.places.len()).map(centre).collect();
-        let total: f32 = characters.iter().map(|character| character.confidence).sum();
-        let is_plate = layout.kind != Kind::Ordinary
-            || total >= LEAST_MEAN_CONFIDENCE * characters.len() as f32;
-        Reading { layout, fit: is_plate.into(), characters, centres }
+        Reading { layout: layout.clone(), fit: is_plate.into(), characters, centres }
     }
 
     fn ask(&self, role: Role, character: &features13::Character) -> Character {

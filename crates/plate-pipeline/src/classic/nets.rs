@@ -3,14 +3,13 @@
 use bp_core::ndarray::aview1;
 use bp_core::{Model, Scratch};
 use features13::Character;
-use serde::{Deserialize, Serialize};
 
 use crate::layout::{DIGITS, OFFICES, PROVINCES, SERIAL};
 
 /// The measures that begin [`Guess::evidence`].
 const MEASURES: usize = 4;
-/// The evidence's mark for the guessed character. It is small so that weight decay holds back
-/// what is learnt of a rare one.
+/// The value that marks the guessed character in the evidence's one-hot part. A small value needs
+/// a large weight, so regularisation keeps a rare character's few samples from counting for much.
 const MARK: f32 = 0.3;
 
 /// What one of the four nets reads.
@@ -53,7 +52,7 @@ impl Role {
 }
 
 /// A net from 13 features to an output for each character of its alphabet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Net {
     /// The characters, in the order of the outputs.
     pub alphabet: String,

@@ -4,12 +4,14 @@
 //! pieces stays whole, a thin one keeps its place, and the rim and screws fall outside every cell.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bp_core::ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use features13::Ink;
 
-use crate::layout::{Form, LAYOUTS, Layout};
-use crate::{Kind, Pyramid, Quad, view};
+use crate::internals::view;
+use crate::layout::{Form, Layout, Layouts};
+use crate::{Kind, Pyramid, Quad};
 
 /// The plate's width and height in a projection's pixels, each of which is about 2 mm.
 const PLATE: [usize; 2] = [220, 70];
@@ -23,18 +25,18 @@ const EDGE: usize = 5;
 /// The step between the five slants that each round tries, in pixels at the plate's top.
 const SLANT_STEPS: [f32; 3] = [2.4, 1.2, 0.8];
 /// A move or a slant as long as [`REACH`] must score this much better than none.
-const RELUCTANCE: f32 = 0.1;
+const SHIFT_PENALTY: f32 = 0.1;
 /// Any other layout must score this much better than the ordinary one.
-const RARITY: f32 = 0.08;
+const RARE_LAYOUT_PENALTY: f32 = 0.08;
 /// How far one cell may leave the grid, in pixels, and the share of the score that one pixel costs.
 const LONGEST_NUDGE: f32 = 2.5;
-const STIFFNESS: f32 = 0.03;
+const NUDGE_PENALTY: f32 = 0.03;
 
 /// Where the characters of a one-row plate stand.
 #[derive(Clone, Debug)]
-pub(super) struct Cells {
+pub(super) struct Cells<'a> {
     /// The commonest layout with this spacing.
-    pub layout: &'static Layout,
+    layout: &'a Arc<Layout>,
     pub ink: Ink,
     /// The plate's corners, moved to suit its characters.
     plate: Quad,
@@ -44,21 +46,30 @@ pub(super) struct Cells {
     score: f32,
 }
 
-impl Cells {
-    /// Tries every spacing in both polarities, and refines the one that fits best.
-    pub fn find(pyramid: &Pyramid, plate: &Quad) -> Self {
-        let mut choices: Vec<(&Layout, Ink)> = Vec::new();
-        for layout in LAYOUTS.iter().filter(|layout| layout.grid.form == Form::OneRow) {
-            if choices.iter().all(|(other, _)| other.grid != layout.grid) {
+impl<'a> Cells<'a> {
+    /// Tries every spacing in both polarities, and refines the best if it is the ordinary one.
+    /// Otherwise the error is the commonest layout that has it.
+    pub fn find(
+        layouts: &'a Layouts,
+        pyramid: &Pyramid,
+        plate: &Quad,
+    ) -> Result<Self, &'a Arc<Layout>> {
+        let mut choices: Vec<(&Arc<Layout>, Ink)> = Vec::new();
+        for layout in layouts.iter().filter(|layout| layout.grid.form == Form::ONE_ROW) {
+            if choices.iter().all(|(other, _)| spacing(other) != spacing(layout)) {
                 choices.extend([(layout, Ink::White), (layout, Ink::Black)]);
             }
         }
         let mut cells = Self::fit_columns(pyramid, plate, &choices, SLANT_STEPS[0]);
+        let is_ordinary = cells.layout.kind == Kind::Ordinary && cells.layout.places.len() == 7;
+        if !is_ordinary || cells.layout != choices[0].0 {
+            return Err(cells.layout);
+        }
         for &step in &SLANT_STEPS[1..] {
             let choice = (cells.layout, cells.ink);
             cells = Self::fit_columns(pyramid, &cells.fit_rows(pyramid), &[choice], step);
         }
-        cells
+        Ok(cells)
     }
 
     /// One cell's corners in the picture.
@@ -71,13 +82,13 @@ impl Cells {
     fn fit_columns(
         pyramid: &Pyramid,
         plate: &Quad,
-        choices: &[(&'static Layout, Ink)],
+        choices: &[(&'a Arc<Layout>, Ink)],
         slant_step: f32,
     ) -> Self {
         let slanted = [-2.0, -1.0, 0.0, 1.0, 2.0].into_iter().flat_map(|steps: f32| {
             let slant = steps * slant_step / PLATE[0] as f32;
             let plate = plate.part(&Quad::UNIT.map(|[x, y]| [x + slant * (1.0 - 2.0 * y), y]));
-            let favour = 1.0 - RELUCTANCE * (steps * slant_step / REACH as f32).powi(2);
+            let favour = 1.0 - SHIFT_PENALTY * (steps * slant_step / REACH as f32).powi(2);
             let view = rectify(pyramid, &plate);
             let [_, rows] = spans(choices[0].0, 0);
             let band = view.slice(s![rows.start + 1..rows.end - 1, ..]);
@@ -85,14 +96,14 @@ impl Cells {
             choices.iter().map(move |&(layout, ink)| {
                 let profile = &profiles[usize::from(ink == Ink::White)];
                 let cells = Self::comb(profile, &plate, layout, ink);
-                let rarity = if layout.kind == Kind::Ordinary { 0.0 } else { RARITY };
+                let rarity = if layout.kind == Kind::Ordinary { 0.0 } else { RARE_LAYOUT_PENALTY };
                 Self { score: cells.score * favour * (1.0 - rarity), ..cells }
             })
         });
         slanted.max_by(|a, b| a.score.total_cmp(&b.score)).expect("there is a choice")
     }
 
-    fn comb(profile: &[f32], plate: &Quad, layout: &'static Layout, ink: Ink) -> Self {
+    fn comb(profile: &[f32], plate: &Quad, layout: &'a Arc<Layout>, ink: Ink) -> Self {
         let scores = Scores::new(layout, |place, shift| {
             let [columns, _] = spans(layout, place);
             let [left, right] = [columns.start, columns.end].map(|edge| edge + shift - REACH);
@@ -156,7 +167,7 @@ impl Scores {
             };
             let distance = ends[0].powi(2).midpoint(ends[1].powi(2)) / (REACH * REACH) as f32;
             let total: f32 = self.0.iter().map(cell).sum();
-            let score = total / self.0.len() as f32 * (1.0 - RELUCTANCE * distance);
+            let score = total / self.0.len() as f32 * (1.0 - SHIFT_PENALTY * distance);
             if score > best.0 {
                 best = (score, ends);
             }
@@ -169,7 +180,7 @@ impl Scores {
         let nudge = |(centre, scores): &(f32, [f32; SHIFTS])| {
             let nudges = moves().map(|shift| shift - along(ends, *centre)).zip(scores);
             let worth =
-                |(nudge, score): &(f32, &f32)| *score - STIFFNESS * line_score * nudge * nudge;
+                |(nudge, score): &(f32, &f32)| *score - NUDGE_PENALTY * line_score * nudge * nudge;
             let near = nudges.filter(|(nudge, _)| nudge.abs() <= LONGEST_NUDGE);
             near.max_by(|a, b| worth(a).total_cmp(&worth(b))).map_or(0.0, |(nudge, _)| nudge)
         };
@@ -194,12 +205,24 @@ fn rectify(pyramid: &Pyramid, plate: &Quad) -> Array2<f32> {
     Array2::from_shape_vec((height, width), tones).expect("a tone for each pixel")
 }
 
-/// A cell's columns and rows in a rectified plate.
+/// What tells one row of cells from another: their number, and the one before the widest gap.
+fn spacing(layout: &Layout) -> (usize, Option<usize>) {
+    let cells = &layout.grid.cells;
+    let gap =
+        |place: usize| cells[place + 1].corner[0] - cells[place].corner[0] - cells[place].size[0];
+    (cells.len(), (0..cells.len() - 1).max_by(|&a, &b| gap(a).total_cmp(&gap(b))))
+}
+
+/// A cell's columns and rows in a rectified plate, kept far enough from the edges to be shifted.
 fn spans(layout: &Layout, place: usize) -> [Range<usize>; 2] {
+    const ROOM: usize = REACH + EDGE;
+    const SHORTEST: usize = 3;
     let [low, high] = layout.grid.unit_cell(place).bounds();
     [0, 1].map(|axis| {
         let pixel = |share: f32| MARGIN[axis] + (share * PLATE[axis] as f32).round() as usize;
-        pixel(low[axis])..pixel(high[axis])
+        let last = PLATE[axis] + 2 * MARGIN[axis] - ROOM;
+        let start = pixel(low[axis]).clamp(ROOM, last - SHORTEST);
+        start..pixel(high[axis]).clamp(start + SHORTEST, last)
     })
 }
 

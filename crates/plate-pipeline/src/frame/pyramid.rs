@@ -18,7 +18,9 @@ impl Halves {
     /// Shrinks `picture`, and returns it with its copies.
     pub fn build<'a>(&'a mut self, picture: Grey<'a>) -> Pyramid<'a> {
         self.levels.clear();
-        let (mut end, mut width, mut height) = (0, picture.width() / 2, picture.height() / 2);
+        let mut end = 0;
+        let mut width = picture.width() / 2;
+        let mut height = picture.height() / 2;
         while width.min(height) >= 2 {
             self.levels.push([end, width, height]);
             (end, width, height) = (end + width * height, width / 2, height / 2);
@@ -26,7 +28,8 @@ impl Halves {
         if self.pixels.len() < end {
             self.pixels = vec![0; end];
         }
-        let (mut source, mut rest) = (picture, &mut self.pixels[..]);
+        let mut source = picture;
+        let mut rest = &mut self.pixels[..];
         for &[_, width, height] in &self.levels {
             let half;
             (half, rest) = rest.split_at_mut(width * height);
@@ -48,7 +51,8 @@ impl Halves {
 
 #[simd]
 fn halve<S: Simd>(simd: S, source: Grey, half: &mut [u8]) {
-    let (lanes, width) = (S::u8s::LEN, source.width() / 2);
+    let lanes = S::u8s::LEN;
+    let width = source.width() / 2;
     for (y, row) in half.chunks_exact_mut(width).enumerate() {
         let (upper, lower) = (source.row(2 * y), source.row(2 * y + 1));
         if width < lanes {
@@ -146,8 +150,10 @@ fn sample_row<S: Simd>(
     if source.width() < 2 || source.height() < 2 {
         return row.fill(f32::NAN);
     }
-    let (pixels, stride) = (source.bytes(), source.stride());
-    let (upper_pixels, lower_pixels) = (&pixels[..pixels.len() - stride], &pixels[stride..]);
+    let pixels = source.bytes();
+    let stride = source.stride();
+    let upper_pixels = &pixels[..pixels.len() - stride];
+    let lower_pixels = &pixels[stride..];
     let step = 1.0 / row.len() as f32;
     let lanes = f32x16::from_fn(simd, |lane| lane as f32 + 0.5);
     let [to_x, to_y, to_depth] = to_source.0;

@@ -77,7 +77,8 @@ fn to_planes(decoder: &mut Decoder, size: Size) -> Option<Result<Picture, Decode
     let mut bytes = vec![0; y.0 * y.1 + 2 * u.0 * u.1];
     let (luma, chroma) = bytes.split_at_mut(y.0 * y.1);
     let (blue, red) = chroma.split_at_mut(u.0 * u.1);
-    let (mut planes, strides) = ([luma, blue, red], [y.0, u.0, v.0]);
+    let mut planes = [luma, blue, red];
+    let strides = [y.0, u.0, v.0];
     let decoded = raw.decode_into_planes_strided(&mut planes[..count], &strides[..count]);
     Some(decoded.map(|()| Picture { bytes, size, storage }))
 }

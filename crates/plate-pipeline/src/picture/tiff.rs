@@ -79,8 +79,8 @@ fn through_palette(
     bytes: &[u8],
     decoder: &mut Decoder<Cursor<&[u8]>>,
 ) -> Result<Option<RgbImage>, TiffError> {
-    let ((width, height), palette) =
-        (decoder.dimensions()?, decoder.get_tag_u16_vec(Tag::ColorMap)?);
+    let (width, height) = decoder.dimensions()?;
+    let palette = decoder.get_tag_u16_vec(Tag::ColorMap)?;
     let Some(grey) = decoder.ifd_pointer().and_then(|tags| called_grey(bytes, tags.0 as usize))
     else {
         return Ok(None);

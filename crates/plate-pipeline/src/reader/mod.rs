@@ -1,7 +1,6 @@
 //! Joins the stages, and judges what they read.
 
-mod calibration;
-pub(crate) mod model;
+mod recogniser;
 mod search;
 
 use std::cell::RefCell;
@@ -10,22 +9,17 @@ use std::path::Path;
 use bp_core::ModelFile;
 use bp_core::file::{self, FileError, FormatError};
 
-pub use self::calibration::Calibration;
-pub use self::model::{Model, ModelError};
+pub use self::recogniser::Recogniser;
 use self::search::{Sighting, search};
 use crate::aligner::Alignment;
 use crate::classic::ClassicModel;
-use crate::layout::LAYOUTS;
+use crate::layout::Layouts;
 use crate::segmenter::{self, Reading};
-use crate::{Character, Colour, Frame, Halves, Kind, Plate, Pyramid, Quad, Readings, Refusal};
+use crate::{Character, Colour, Frame, Halves, Kind, Model, Plate, Quad, Readings, Refusal};
 
 /// The confidence that a reading needs, unless another threshold is set.
 pub const DEFAULT_THRESHOLD: f32 = 0.85;
 
-/// A strip that fits no layout this well is not a plate at all.
-const LEAST_FIT: f32 = 0.0025;
-/// The share of a new-energy plate's width that its first seven cells take, with a margin.
-const SEVEN_OF_EIGHT: f32 = 0.88;
 /// Where an eighth character would end, in widths of the plate that holds the first seven.
 const EIGHTH_CELL_END: f32 = 1.09;
 
@@ -33,7 +27,7 @@ const EIGHTH_CELL_END: f32 = 1.09;
 #[derive(Clone, Debug)]
 pub struct Reader {
     model: Model,
-    classic: Option<ClassicModel>,
+    recogniser: Recogniser,
     threshold: f32,
 }
 
@@ -59,7 +53,7 @@ impl Default for Reader {
 impl Reader {
     /// A reader with the default threshold.
     pub fn new(model: Model) -> Self {
-        Self { model, classic: None, threshold: DEFAULT_THRESHOLD }
+        Self { model, recogniser: Recogniser::Segmenter, threshold: DEFAULT_THRESHOLD }
     }
 
     /// The built-in reader called `default` or `classic`.
@@ -93,12 +87,20 @@ impl Reader {
 
     /// Has the [`classic`](crate::classic) reader cut and read the plates that are found.
     pub fn with_classic(self, classic: ClassicModel) -> Self {
-        Self { classic: Some(classic), ..self }
+        Self { recogniser: Recogniser::Classic(classic.into()), ..self }
     }
 
     /// The classic reader's nets, if they are in use.
     pub fn classic(&self) -> Option<&ClassicModel> {
-        self.classic.as_ref()
+        match &self.recogniser {
+            Recogniser::Segmenter => None,
+            Recogniser::Classic(classic) => Some(classic),
+        }
+    }
+
+    /// What reads the characters.
+    pub fn recogniser(&self) -> &Recogniser {
+        &self.recogniser
     }
 
     /// The stages, to run one by one.
@@ -111,7 +113,13 @@ impl Reader {
         let mut sightings = SCRATCH.with_borrow_mut(|scratch| {
             let pyramid = scratch.halves.build(frame.luma(&mut scratch.luma));
             let read = |alignment: &Alignment| {
-                self.sight(frame, &pyramid, alignment, &mut scratch.segmenter)
+                self.recogniser.read(
+                    &self.model,
+                    frame,
+                    &pyramid,
+                    alignment,
+                    &mut scratch.segmenter,
+                )
             };
             search(&self.model, &pyramid, &mut scratch.search, read)
         });
@@ -132,54 +140,18 @@ impl Reader {
         Readings { plates, refused }
     }
 
-    /// Reads an aligned candidate, unless it turns out to be no plate.
-    fn sight(
-        &self,
-        frame: &Frame,
-        pyramid: &Pyramid,
-        &Alignment { mut quad, form, .. }: &Alignment,
-        scratch: &mut segmenter::Scratch,
-    ) -> Option<Sighting> {
-        if let Some(classic) = &self.classic {
-            let reading = classic.read(pyramid, &quad, form);
-            return (reading.fit > LEAST_FIT).then_some(Sighting { quad, reading });
-        }
-        let mut reading = self.model.segmenter.read(pyramid, &quad, form, scratch);
-        // In grey, a blue plate with a piece of its holder looks like a green one with its end covered.
-        if reading.characters.get(7).is_some_and(|last| last.char == Character::HIDDEN) {
-            let shorter = quad.part(&Quad::rectangle([0.0; 2], [SEVEN_OF_EIGHT, 1.0]));
-            if Colour::judge(frame, &shorter, reading.layout) == Colour::Blue {
-                (quad, reading) =
-                    (shorter, self.model.segmenter.read(pyramid, &shorter, form, scratch));
-            }
-        }
-        is_plate(&reading).then_some(Sighting { quad, reading })
-    }
-
     fn judge(&self, frame: &Frame, Sighting { quad, reading }: Sighting) -> Plate {
-        let colour = Colour::judge(frame, &quad, reading.layout);
-        let incomplete = incompleteness(frame, &quad, &reading, colour);
-        // The classic nets come with a calibration of their own.
-        let calibration =
-            if self.classic.is_some() { Calibration::default() } else { self.model.calibration };
+        let colour = Colour::judge(frame, &quad, &reading.layout);
+        let incomplete = incompleteness(self.model.layouts(), frame, &quad, &reading, colour);
+        let calibration = self.recogniser.calibration(&self.model);
         let confidence =
             if incomplete.is_some() { 0.0 } else { calibration.confidence(reading.probability()) };
-        let weakest =
-            (1..).zip(&reading.characters).min_by(|a, b| a.1.confidence.total_cmp(&b.1.confidence));
-        let reason = match weakest {
-            _ if incomplete.is_some() => incomplete,
-            _ if self.classic.is_some() && reading.layout.kind != Kind::Ordinary => {
-                Some(Refusal::NotOrdinary)
-            }
-            Some((place, Character { char: Character::HIDDEN, .. })) => {
-                Some(Refusal::Covered(place))
-            }
+        let doubt = match Refusal::of_doubt(&reading.characters, reading.fit) {
+            covered @ Refusal::Covered(_) => Some(covered),
             _ if confidence >= self.threshold => None,
-            Some((place, character)) if character.confidence < reading.fit => {
-                Some(Refusal::Unsure(place))
-            }
-            _ => Some(Refusal::UnsureLayout),
+            doubt => Some(doubt),
         };
+        let reason = incomplete.or(self.recogniser.refusal(&reading)).or(doubt);
         let calibrated = |&Character { char, confidence }: &Character| Character {
             char,
             confidence: calibration.confidence(confidence),
@@ -192,19 +164,24 @@ impl Reader {
             corners: quad,
             characters: reading.characters.iter().map(calibrated).collect(),
             reason,
+            fit: calibration.confidence(reading.fit),
+            layout: reading.layout,
+            centres: reading.centres,
         }
     }
 }
 
 /// Why the characters that were read may not be all of the plate's, however clear they are.
 fn incompleteness(
+    layouts: &Layouts,
     frame: &Frame,
     quad: &Quad,
     reading: &Reading,
     colour: Colour,
 ) -> Option<Refusal> {
     let picture = Quad::rectangle([0.0; 2], [frame.width() as f32, frame.height() as f32]);
-    let (grid, to_picture) = (reading.layout.grid, quad.homography());
+    let grid = &reading.layout.grid;
+    let to_picture = quad.homography();
     let outside = |point| !picture.contains(to_picture.apply(point));
     if (0..grid.cells.len()).any(|place| outside(grid.unit_cell(place).centre())) {
         return Some(Refusal::CutByFrame);
@@ -212,20 +189,15 @@ fn incompleteness(
     // Seven characters of a new-energy plate are spaced much as an ordinary plate's, and only colour tells them apart.
     let text = reading.text();
     if reading.layout.kind != Kind::Ordinary
-        || !LAYOUTS.iter().any(|layout| layout.lacks_one(&text))
+        || !layouts.iter().any(|layout| layout.lacks_one(&text))
     {
         None
-    } else if outside([EIGHTH_CELL_END, 0.5]) && Colour::may_be_green(frame, quad, reading.layout) {
+    } else if outside([EIGHTH_CELL_END, 0.5]) && Colour::may_be_green(frame, quad, &reading.layout)
+    {
         Some(Refusal::CutByFrame)
     } else {
         (colour == Colour::Green).then_some(Refusal::Covered(8))
     }
-}
-
-fn is_plate(reading: &Reading) -> bool {
-    // A blank of the right shape can fit a layout, with characters that are mere guesses.
-    let illegible = reading.characters.iter().filter(|character| character.confidence < 0.5);
-    reading.fit > LEAST_FIT && 2 * illegible.count() < reading.characters.len()
 }
 
 fn overlap(a: &Quad, b: &Quad) -> bool {

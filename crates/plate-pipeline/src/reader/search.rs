@@ -1,7 +1,8 @@
 //! The order of work in one picture: the likeliest places first, and extra looks only where in doubt.
 
 use crate::aligner::{self, Alignment};
-use crate::finder::{self, Finder, GOOD_SCORE};
+use crate::finder::{self, Finder};
+use crate::internals::shapes::finder::GOOD_SCORE;
 use crate::segmenter::Reading;
 use crate::{Model, Pyramid, Quad};
 

@@ -1,18 +1,16 @@
 //! From the pieces that a strip could be cut into, to the likeliest layout and characters.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use super::{HIDDEN, Reading};
 use crate::Character;
-use crate::cuts::{COLUMNS, Cuts, MAX_PLACES, Run};
-use crate::layout::{Form, LAYOUTS, Place};
-use crate::view::STRIP;
+use crate::internals::ctc::{Cuts, Run};
+use crate::internals::shapes::STRIP;
+use crate::internals::shapes::segmenter::{COLUMNS, HIDDEN, MAX_CLASSES, MAX_PLACES};
+use crate::layout::{Form, Layouts, Place};
+use crate::reading::Reading;
 
-/// Room for the longest alphabet.
-pub const CLASSES: usize = 48;
 /// A place is reported as hidden when all its characters together are less likely than this.
-const LEAST_SHOWN: f32 = 0.2;
+const MIN_SHOWN: f32 = 0.2;
 
 /// Some columns, and the probability that they are each character of one net.
 #[derive(Debug)]
@@ -20,30 +18,40 @@ pub struct Piece {
     /// A route, or [`HIDDEN`], which has one class.
     pub output: usize,
     pub columns: Range<usize>,
-    pub classes: [f32; CLASSES],
+    pub classes: [f32; MAX_CLASSES],
 }
 
 /// What one strip says.
 #[derive(Clone, Debug)]
 pub struct Look {
-    /// The likeliest layout's place in [`LAYOUTS`].
+    /// The likeliest layout's index in the table.
     layout: usize,
     pub fit: f32,
-    posteriors: [[f32; CLASSES]; MAX_PLACES],
+    posteriors: [[f32; MAX_CLASSES]; MAX_PLACES],
     centres: [f32; MAX_PLACES],
 }
 
-/// For each layout and place, 1 at the classes that are allowed there and 0 elsewhere.
-static ALLOWED: LazyLock<Vec<Vec<[f32; CLASSES]>>> = LazyLock::new(|| {
-    let mask = |place: &Place| {
-        let mut mask = [0.0; CLASSES];
-        mask.iter_mut()
-            .zip(place.route.alphabet())
-            .for_each(|(slot, character)| *slot = place.allowed.contains(character).into());
-        mask
-    };
-    LAYOUTS.iter().map(|layout| layout.places.iter().map(mask).collect()).collect()
-});
+/// A table of layouts, prepared for decoding.
+#[derive(Clone, Debug)]
+pub struct Grammar {
+    pub layouts: Layouts,
+    /// For each layout and place, the net that reads it and a mask of its classes: 1 where allowed.
+    masks: Vec<Vec<(usize, [f32; MAX_CLASSES])>>,
+}
+
+impl Grammar {
+    pub fn new(layouts: Layouts) -> Self {
+        let mask = |place: &Place| {
+            let mut mask = [0.0; MAX_CLASSES];
+            for (slot, character) in mask.iter_mut().zip(layouts.alphabet(place.route).chars()) {
+                *slot = place.allowed.contains(character).into();
+            }
+            (place.route as usize, mask)
+        };
+        let masks = layouts.iter().map(|layout| layout.places.iter().map(mask).collect()).collect();
+        Self { layouts, masks }
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct Decoder {
@@ -56,36 +64,35 @@ pub struct Decoder {
 
 impl Decoder {
     /// `gaps` has each column's probability of being a gap.
-    pub fn decode(&mut self, form: Form, gaps: &[f64; COLUMNS]) -> Look {
-        let (mut best, mut best_total) = (0, -1.0);
+    pub fn decode(&mut self, grammar: &Grammar, form: Form, gaps: &[f64; COLUMNS]) -> Look {
+        let mut best = 0;
+        let mut best_total = -1.0;
         for (index, layout) in
-            LAYOUTS.iter().enumerate().filter(|(_, layout)| layout.grid.form == form)
+            grammar.layouts.iter().enumerate().filter(|(_, layout)| layout.grid.form == form)
         {
-            self.list_runs(index);
+            self.list_runs(&grammar.masks[index]);
             let total = Cuts::new(gaps, layout.places.len(), &self.runs).total();
             // A hidden character can make layouts tie, and the commoner one should win then.
             if total > best_total * 1.01 {
                 (best, best_total) = (index, total);
             }
-            // No later layout can have more than half of the probability too.
+            // The totals add up to 1 at most, so no later layout can beat this one.
             if total > 0.5 {
                 break;
             }
         }
-        self.look(best, gaps)
+        self.look(grammar, best, gaps)
     }
 
     /// Lists the pieces that could stand at each place of a layout.
-    fn list_runs(&mut self, layout: usize) {
+    fn list_runs(&mut self, masks: &[(usize, [f32; MAX_CLASSES])]) {
         self.runs.clear();
         self.sources.clear();
-        for (place, (slot, allowed)) in
-            LAYOUTS[layout].places.iter().zip(&ALLOWED[layout]).enumerate()
-        {
+        for (place, (route, allowed)) in masks.iter().enumerate() {
             for (source, piece) in self.pieces.iter().enumerate() {
                 let weight = match piece.output {
                     HIDDEN => piece.classes[0],
-                    output if output == slot.route as usize => dot(&piece.classes, allowed),
+                    output if output == *route => dot(&piece.classes, allowed),
                     _ => continue,
                 };
                 self.runs.push(Run {
@@ -98,30 +105,30 @@ impl Decoder {
         }
     }
 
-    fn look(&mut self, layout: usize, gaps: &[f64; COLUMNS]) -> Look {
-        self.list_runs(layout);
-        let cuts = Cuts::new(gaps, LAYOUTS[layout].places.len(), &self.runs);
+    fn look(&mut self, grammar: &Grammar, layout: usize, gaps: &[f64; COLUMNS]) -> Look {
+        let masks = &grammar.masks[layout];
+        self.list_runs(masks);
+        let cuts = Cuts::new(gaps, masks.len(), &self.runs);
         let mut look = Look {
             layout,
             fit: cuts.total().min(1.0) as f32,
-            posteriors: [[0.0; CLASSES]; MAX_PLACES],
+            posteriors: [[0.0; MAX_CLASSES]; MAX_PLACES],
             centres: [0.0; MAX_PLACES],
         };
         for ((run, &source), share) in self
             .runs
             .iter()
             .zip(&self.sources)
-            .zip(cuts.shares())
+            .zip(cuts.posteriors())
             .filter(|(_, share)| *share > 1e-9)
         {
             look.centres[run.place] += share as f32
                 * ((run.columns.start + run.columns.end) * STRIP[0] / COLUMNS / 2) as f32;
-            let (piece, gain) = (&self.pieces[source], share / run.weight);
+            let piece = &self.pieces[source];
+            let gain = share / run.weight;
             if piece.output != HIDDEN {
-                for ((posterior, class), allowed) in look.posteriors[run.place]
-                    .iter_mut()
-                    .zip(piece.classes)
-                    .zip(ALLOWED[layout][run.place])
+                for ((posterior, class), allowed) in
+                    look.posteriors[run.place].iter_mut().zip(piece.classes).zip(masks[run.place].1)
                 {
                     *posterior += (f64::from(class * allowed) * gain) as f32;
                 }
@@ -132,8 +139,8 @@ impl Decoder {
 }
 
 impl Look {
-    /// What several looks at one plate say together. Each counts as well as it fits its layout,
-    /// so one that missed the plate does little harm.
+    /// The mean of several looks at one plate. Each is weighted by how well it fits its layout, so
+    /// one that missed the plate does little harm.
     pub fn merge(looks: &[Self]) -> Option<Self> {
         let support = |layout: usize| {
             looks.iter().filter(|look| look.layout == layout).map(|look| look.fit).sum::<f32>()
@@ -141,9 +148,9 @@ impl Look {
         let first =
             looks.iter().rev().max_by(|a, b| support(a.layout).total_cmp(&support(b.layout)))?;
         let mut merged =
-            Self { fit: 0.0, posteriors: [[0.0; CLASSES]; MAX_PLACES], ..first.clone() };
-        let (support, all) =
-            (support(first.layout), looks.iter().map(|look| look.fit).sum::<f32>());
+            Self { fit: 0.0, posteriors: [[0.0; MAX_CLASSES]; MAX_PLACES], ..first.clone() };
+        let support = support(first.layout);
+        let all = looks.iter().map(|look| look.fit).sum::<f32>();
         for look in looks.iter().filter(|look| look.layout == first.layout && look.fit > 0.0) {
             merged.fit += look.fit * look.fit / all;
             let pairs =
@@ -153,18 +160,22 @@ impl Look {
         Some(merged)
     }
 
-    pub fn reading(&self) -> Reading {
-        let layout = &LAYOUTS[self.layout];
-        let character = |(place, posteriors): (&Place, [f32; CLASSES])| {
-            let best = place.route.alphabet().zip(posteriors).max_by(|a, b| a.1.total_cmp(&b.1));
-            match best.filter(|_| posteriors.iter().sum::<f32>() > LEAST_SHOWN) {
+    pub fn reading(&self, layouts: &Layouts) -> Reading {
+        let layout = &layouts.iter().as_slice()[self.layout];
+        let character = |(place, posteriors): (&Place, [f32; MAX_CLASSES])| {
+            let best = layouts
+                .alphabet(place.route)
+                .chars()
+                .zip(posteriors)
+                .max_by(|a, b| a.1.total_cmp(&b.1));
+            match best.filter(|_| posteriors.iter().sum::<f32>() > MIN_SHOWN) {
                 Some((char, confidence)) => Character { char, confidence: confidence.min(1.0) },
                 None => Character { char: Character::HIDDEN, confidence: 0.0 },
             }
         };
         let characters = layout.places.iter().zip(self.posteriors).map(character).collect();
         Reading {
-            layout,
+            layout: layout.clone(),
             fit: self.fit,
             characters,
             centres: self.centres[..layout.places.len()].to_vec(),
@@ -173,7 +184,7 @@ impl Look {
 }
 
 /// Adds up in eight lanes, which the compiler can keep in a vector.
-fn dot(a: &[f32; CLASSES], b: &[f32; CLASSES]) -> f32 {
+fn dot(a: &[f32; MAX_CLASSES], b: &[f32; MAX_CLASSES]) -> f32 {
     let mut lanes = [0.0; 8];
     for (a, b) in a.chunks_exact(8).zip(b.chunks_exact(8)) {
         (0..8).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
@@ -185,16 +196,17 @@ fn dot(a: &[f32; CLASSES], b: &[f32; CLASSES]) -> f32 {
 mod tests {
     use super::*;
     use crate::Kind;
-    use crate::layout::Layout;
 
     /// The look at a strip whose every fourth column is surely a character of `text`, routed as in `like`.
     fn look_at(text: &str, like: &str) -> Look {
-        let (mut decoder, mut gaps) = (Decoder::default(), [1.0; COLUMNS]);
+        let layouts = Layouts::builtin();
+        let mut decoder = Decoder::default();
+        let mut gaps = [1.0; COLUMNS];
         for (index, (character, place)) in
-            text.chars().zip(Layout::of(like).unwrap().places).enumerate()
+            text.chars().zip(&layouts.find(like).unwrap().places).enumerate()
         {
-            let class = place.route.alphabet().position(|known| known == character);
-            let mut classes = [0.0; CLASSES];
+            let class = layouts.alphabet(place.route).chars().position(|known| known == character);
+            let mut classes = [0.0; MAX_CLASSES];
             classes[class.unwrap_or(0)] = 1.0;
             gaps[4 * index + 2] = 0.0;
             decoder.pieces.push(Piece {
@@ -203,7 +215,7 @@ mod tests {
                 classes,
             });
         }
-        decoder.decode(Form::OneRow, &gaps)
+        decoder.decode(&Grammar::new(layouts.clone()), Form::ONE_ROW, &gaps)
     }
 
     #[test]
@@ -213,7 +225,7 @@ mod tests {
             ("粤B12345D", "粤B12345D", Kind::LargeNewEnergy),
             ("京A1234?", "京A12345", Kind::Ordinary),
         ] {
-            let reading = look_at(text, like).reading();
+            let reading = look_at(text, like).reading(Layouts::builtin());
             assert_eq!(
                 (reading.text().as_str(), reading.layout.kind, reading.fit),
                 (text, kind, 1.0)
@@ -227,8 +239,9 @@ mod tests {
         let [eight, bee, long] =
             [("京A12348", "京A12345"), ("京A1234B", "京A12345"), ("京AD23456", "京AD23456")]
                 .map(|(text, like)| look_at(text, like));
-        let reading =
-            Look::merge(&[bee, eight.clone(), long, eight.clone(), eight]).unwrap().reading();
+        let reading = Look::merge(&[bee, eight.clone(), long, eight.clone(), eight])
+            .unwrap()
+            .reading(Layouts::builtin());
         assert_eq!(reading.text(), "京A12348");
         assert!(
             (reading.characters[6].confidence - 0.75).abs() < 1e-6

@@ -2,29 +2,20 @@
 
 mod decode;
 
-use std::ops::Range;
-
 use bp_core::{Quantised, QuantisedPass, Shape};
-use serde::{Deserialize, Serialize};
 
-use self::decode::{CLASSES, Decoder, Look, Piece};
-use crate::cuts::{COLUMNS, LONGEST_RUN};
-use crate::layout::{Form, Layout, Route};
-use crate::reader::model::expect_shapes;
-use crate::view::{self, STRIP};
-use crate::{Character, ModelError, Pyramid, Quad};
-
-/// The cutter's output for a character that cannot be seen. Those before it are for each [`Route`].
-pub const HIDDEN: usize = Route::ALL.len();
-/// The cutter's output for a column between characters.
-pub const GAP: usize = HIDDEN + 1;
-/// The cutter's outputs a column.
-pub const CUTTER_OUTPUTS: usize = GAP + 1;
-/// Columns of features that a routed net sees.
-pub const CONTEXT: usize = 3;
+use self::decode::{Decoder, Grammar, Look, Piece};
+use crate::internals::shapes::segmenter::{
+    COLUMNS, CONTEXT, CUTTER_OUTPUTS, GAP, LONGEST_RUN, MAX_CLASSES, context,
+};
+use crate::internals::shapes::{self, STRIP};
+use crate::internals::view;
+use crate::layout::{Form, Layouts, Route};
+pub use crate::reading::Reading;
+use crate::{ModelError, Pyramid, Quad};
 
 /// A column goes to a net only if the cutter gives that route this probability.
-const LEAST_ROUTE: f32 = 1e-3;
+const MIN_ROUTE: f32 = 1e-3;
 /// A first look this probable needs no second.
 const SURE: f32 = 0.9;
 /// A strip that fits worse than this gets no second look either.
@@ -38,7 +29,7 @@ const SECOND_LOOKS: [Quad; 4] = [
 ];
 
 /// The nets that read a strip.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Nets {
     /// Turns the strip into columns of features.
     pub trunk: Quantised,
@@ -49,53 +40,10 @@ pub struct Nets {
 }
 
 /// Cuts and reads rectified plates.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Nets", into = "Nets")]
-pub struct Segmenter(Nets);
-
-impl TryFrom<Nets> for Segmenter {
-    type Error = ModelError;
-
-    fn try_from(nets: Nets) -> Result<Self, ModelError> {
-        Self::new(nets)
-    }
-}
-
-impl From<Segmenter> for Nets {
-    fn from(segmenter: Segmenter) -> Self {
-        segmenter.0
-    }
-}
-
-/// The columns that a routed net sees for `column`; at the strip's ends, the nearest whole set.
-pub fn context(column: usize) -> Range<usize> {
-    let first = column.saturating_sub(CONTEXT / 2).min(COLUMNS - CONTEXT);
-    first..first + CONTEXT
-}
-
-/// The best reading of one strip.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Reading {
-    /// The likeliest layout.
-    pub layout: &'static Layout,
-    /// The probability that the strip has that layout.
-    pub fit: f32,
-    /// The likeliest character at each place, given the layout.
-    pub characters: Vec<Character>,
-    /// Where each character lies across the strip, in pixels.
-    pub centres: Vec<f32>,
-}
-
-impl Reading {
-    /// The characters as one string.
-    pub fn text(&self) -> String {
-        self.characters.iter().map(|character| character.char).collect()
-    }
-
-    /// The probability of the layout and of every character.
-    pub fn probability(&self) -> f32 {
-        self.fit * self.characters.iter().map(|character| character.confidence).product::<f32>()
-    }
+#[derive(Clone, Debug)]
+pub struct Segmenter {
+    nets: Nets,
+    grammar: Grammar,
 }
 
 /// The segmenter's reusable memory.
@@ -109,26 +57,31 @@ pub struct Scratch {
 }
 
 impl Segmenter {
-    /// The stage that runs trained nets.
-    pub fn new(nets: Nets) -> Result<Self, ModelError> {
+    /// The stage that runs nets that were trained for `layouts`.
+    pub fn new(nets: Nets, layouts: Layouts) -> Result<Self, ModelError> {
         let features = nets.trunk.output().channels;
         let columns = Shape::new(1, COLUMNS, features);
-        expect_shapes("trunk", &nets.trunk, Shape::new(STRIP[1], STRIP[0], 1), columns)?;
-        expect_shapes("cutter", &nets.cutter, columns, Shape::new(1, COLUMNS, CUTTER_OUTPUTS))?;
+        shapes::expect("trunk", &nets.trunk, Shape::new(STRIP[1], STRIP[0], 1), columns)?;
+        shapes::expect("cutter", &nets.cutter, columns, Shape::new(1, COLUMNS, CUTTER_OUTPUTS))?;
         for (net, route) in nets.routed.iter().zip(Route::ALL) {
-            expect_shapes(
+            shapes::expect(
                 "routed net",
                 net,
                 Shape::new(1, CONTEXT, features),
-                route.alphabet().count().into(),
+                layouts.alphabet(route).chars().count().into(),
             )?;
         }
-        Ok(Self(nets))
+        Ok(Self { nets, grammar: Grammar::new(layouts) })
     }
 
     /// Its nets.
     pub fn nets(&self) -> &Nets {
-        &self.0
+        &self.nets
+    }
+
+    /// The layouts that it reads.
+    pub fn layouts(&self) -> &Layouts {
+        &self.grammar.layouts
     }
 
     /// Reads the plate of this form at `quad`, and if that leaves doubt, at a few quads near it too.
@@ -140,40 +93,41 @@ impl Segmenter {
         scratch: &mut Scratch,
     ) -> Reading {
         let first = self.look(pyramid, quad, form, scratch);
-        let reading = first.reading();
+        let reading = first.reading(self.layouts());
         if reading.probability() > SURE || first.fit < HOPELESS {
             return reading;
         }
         let others =
             SECOND_LOOKS.iter().map(|moved| self.look(pyramid, &quad.part(moved), form, scratch));
         let looks: Vec<_> = [first].into_iter().chain(others).collect();
-        Look::merge(&looks).map_or(reading, |merged| merged.reading())
+        Look::merge(&looks).map_or(reading, |merged| merged.reading(self.layouts()))
     }
 
     fn look(&self, pyramid: &Pyramid, quad: &Quad, form: Form, scratch: &mut Scratch) -> Look {
         let mut strip = [0.0; STRIP[0] * STRIP[1]];
-        view::strip(pyramid, quad, form, &mut strip);
+        view::strip(pyramid, quad, self.layouts().bands(form), &mut strip);
         view::standardise(&mut strip);
         let gaps = self.find_pieces(&strip, scratch);
-        scratch.decoder.decode(form, &gaps)
+        scratch.decoder.decode(&self.grammar, form, &gaps)
     }
 
     /// Runs the nets, fills the decoder's pieces, and returns each column's probability of being a gap.
     fn find_pieces(&self, strip: &[f32], scratch: &mut Scratch) -> [f64; COLUMNS] {
         const CHECKED: &str = "the shapes were checked";
-        let features = self.0.trunk.forward(strip, &mut scratch.trunk).expect(CHECKED);
+        let features = self.nets.trunk.forward(strip, &mut scratch.trunk).expect(CHECKED);
         let depth = features.len() / COLUMNS;
         let mut cuts = [[0.0; CUTTER_OUTPUTS]; COLUMNS];
-        cuts.as_flattened_mut()
-            .copy_from_slice(self.0.cutter.forward(features, &mut scratch.cutter).expect(CHECKED));
+        cuts.as_flattened_mut().copy_from_slice(
+            self.nets.cutter.forward(features, &mut scratch.cutter).expect(CHECKED),
+        );
         cuts.iter_mut().for_each(|scores| bp_core::softmax(scores));
         scratch.decoder.pieces.clear();
         for output in 0..GAP {
             let chosen = cuts.map(|outputs| outputs[output]);
-            let routed = || (0..COLUMNS).filter(|&column| chosen[column] > LEAST_ROUTE);
-            let mut columns = [[0.0; CLASSES]; COLUMNS];
+            let routed = || (0..COLUMNS).filter(|&column| chosen[column] > MIN_ROUTE);
+            let mut columns = [[0.0; MAX_CLASSES]; COLUMNS];
             routed().for_each(|column| columns[column][0] = 1.0);
-            if let Some(net) = self.0.routed.get(output) {
+            if let Some(net) = self.nets.routed.get(output) {
                 scratch.contexts.clear();
                 for seen in routed().map(context) {
                     scratch
@@ -188,10 +142,10 @@ impl Segmenter {
                 }
             }
             for start in routed() {
-                let mut classes = [1.0; CLASSES];
+                let mut classes = [1.0; MAX_CLASSES];
                 for column in (start..COLUMNS)
                     .take(LONGEST_RUN)
-                    .take_while(|&column| chosen[column] > LEAST_ROUTE)
+                    .take_while(|&column| chosen[column] > MIN_ROUTE)
                 {
                     classes
                         .iter_mut()

@@ -6,7 +6,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::layout::Layout;
 use crate::{Character, Colour, Kind, Plate, Refusal};
 
 /// No frame weighs as if it had less doubt than this.
@@ -71,15 +70,14 @@ impl Outcome {
         let Self { characters, kind, fit, colour } = self;
         let text: String = characters.iter().map(|character| character.char).collect();
         let confidence = fit * chance(&characters);
-        let weakest =
-            (1..).zip(&characters).min_by(|a, b| a.1.confidence.total_cmp(&b.1.confidence));
-        let reason = match weakest {
-            _ if confidence == 0.0 && best.reason.is_some() => best.reason,
-            _ if confidence >= threshold && Layout::of(&text).is_some() => None,
-            Some((place, character)) if character.confidence < fit => Some(Refusal::Unsure(place)),
-            _ => Some(Refusal::UnsureLayout),
+        let reason = if confidence == 0.0 && best.reason.is_some() {
+            best.reason
+        } else if confidence >= threshold && best.layout.allows(&text) {
+            None
+        } else {
+            Some(Refusal::of_doubt(&characters, fit))
         };
-        Plate { text, confidence, kind, colour, corners: best.corners, characters, reason }
+        Plate { text, confidence, kind, colour, characters, reason, fit, ..best.clone() }
     }
 }
 

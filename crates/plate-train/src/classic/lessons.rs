@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use plate_pipeline::classic::{self, Role};
-use plate_pipeline::layout::Layout;
+use plate_pipeline::layout::Layouts;
 use plate_pipeline::{Kind, Reader};
 use rayon::prelude::*;
 
 use crate::TrainError;
 use crate::data::characters::Sample;
 use crate::data::labels::{Label, read_labels};
-use crate::data::load_grey;
+use crate::data::loading::load_grey;
 use crate::data::photo::{Corners, Example, Photo, Truth};
-use crate::dice::Dice;
-use crate::synth::{Setting, Typefaces};
+use crate::rng::Rng;
+use crate::synth::{Setting, Synthesiser, Typefaces};
 
 /// One text, or one loose character, in this many is kept out of training.
 const HELD_OUT: u32 = 5;
@@ -67,10 +67,11 @@ impl Lessons {
         typefaces: &Typefaces,
         seed: u64,
     ) {
+        let synthesiser = Synthesiser { layouts: Layouts::builtin(), typefaces };
         let draw = |index| {
-            let mut dice = Dice::new(&[seed, index]);
-            let host = (!hosts.is_empty()).then(|| dice.pick(hosts))?;
-            cut(&Setting::Patch.synthesise(host, typefaces, &mut dice))
+            let mut rng = Rng::new(&[seed, index]);
+            let host = (!hosts.is_empty()).then(|| rng.pick(hosts))?;
+            cut(&synthesiser.draw(Setting::Patch, host, &mut rng))
         };
         self.synthetic.par_extend((0..count).into_par_iter().filter_map(draw).flatten_iter());
     }
@@ -79,13 +80,14 @@ impl Lessons {
 /// Loads the ordinary plates of a label table. Where it gives no corners, `reader` finds them.
 pub fn load_plates(table: &Path, reader: &Reader) -> Result<Vec<Example>, TrainError> {
     let load = |label: &Label| {
-        let Some(layout) = Layout::of(&label.text).filter(|layout| layout.kind == Kind::Ordinary)
+        let Some(layout) =
+            Layouts::builtin().find(&label.text).filter(|layout| layout.kind == Kind::Ordinary)
         else {
             return Ok(None);
         };
         let photo = Photo::from(load_grey(&label.file)?);
         let quad = label.locate(&photo, reader);
-        let truth = Some(Truth { layout, text: label.text.clone() });
+        let truth = Some(Truth::new(layout, &label.text));
         Ok(quad.map(|quad| Example { photo, quad, corners: Corners::Marked, truth }))
     };
     let loaded: Result<Vec<_>, TrainError> = read_labels(table)?.par_iter().map(load).collect();
@@ -101,7 +103,13 @@ pub fn load_plates(table: &Path, reader: &Reader) -> Result<Vec<Example>, TrainE
 
 fn cut(plate: &Example) -> Option<[Sample; 7]> {
     let truth = plate.truth.as_ref().filter(|truth| truth.layout.kind == Kind::Ordinary)?;
-    let pieces = classic::cut(&plate.photo.pyramid(), &plate.quad, truth.layout.grid.form).ok()?;
+    let pieces = classic::cut(
+        Layouts::builtin(),
+        &plate.photo.pyramid(),
+        &plate.quad,
+        truth.layout.grid.form,
+    )
+    .ok()?;
     let samples = truth.text.chars().zip(pieces);
     let samples = samples.map(|(label, character)| Sample { label, character });
     Vec::from_iter(samples).try_into().ok()

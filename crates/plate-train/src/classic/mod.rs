@@ -111,7 +111,9 @@ fn train_net(
     settings: &Settings,
 ) -> Result<Net, TrainError> {
     let mut random = seeded(settings.seed);
-    let (mut samples, mut weights, mut means) = (Vec::new(), Vec::new(), Vec::new());
+    let mut samples = Vec::new();
+    let mut weights = Vec::new();
+    let mut means = Vec::new();
     for label in alphabet.chars() {
         let mut class: Vec<_> = samples_of(label, &lessons.real).collect();
         class.shuffle(&mut random);

@@ -100,7 +100,7 @@ fn at<T>(path: &Path, read: fn(&Path) -> Result<T, Cause>) -> Result<T, Characte
 }
 
 fn entries(folder: &Path) -> Result<Vec<PathBuf>, Cause> {
-    Ok(crate::data::entries(folder)?)
+    Ok(super::files::entries(folder)?)
 }
 
 fn label(class: &Path) -> Result<char, Cause> {
@@ -109,7 +109,7 @@ fn label(class: &Path) -> Result<char, Cause> {
 }
 
 fn picture(file: &Path) -> Result<GrayImage, Cause> {
-    Ok(crate::data::open_grey(file)?)
+    Ok(super::files::open_grey(file)?)
 }
 
 fn stack(file: &Path) -> Result<Vec<GrayImage>, Cause> {

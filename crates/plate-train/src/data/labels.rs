@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use plate_pipeline::layout::Route;
+use plate_pipeline::layout::{Layouts, Route};
 use plate_pipeline::{Quad, Reader};
 use sheet::{Row, Sheet};
 
@@ -24,7 +24,7 @@ const OTHER_HANZI: &str = "民航应急临试超";
 /// What people type for a character that they cannot read.
 const WILDCARDS: [char; 8] = ['?', '？', '*', '＊', '#', '×', '□', '\u{fffd}'];
 /// A reading is of the labelled plate if this many of their characters agree.
-const LEAST_AGREEING: usize = 3;
+const MIN_AGREEING: usize = 3;
 
 /// One row of a label table.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +44,7 @@ impl Label {
             let readings = reader.read(&photo.pyramid().level(0)?.into());
             let plates = readings.plates.iter().chain(&readings.refused);
             let best = plates.max_by_key(|plate| agreeing(&plate.text, &self.text))?;
-            (agreeing(&best.text, &self.text) >= LEAST_AGREEING).then_some(best.corners)
+            (agreeing(&best.text, &self.text) >= MIN_AGREEING).then_some(best.corners)
         };
         self.corners.or_else(found).filter(is_plate_shaped)
     }
@@ -64,20 +64,26 @@ pub(crate) fn is_plate_shaped(quad: &Quad) -> bool {
 
 /// Reads a CSV or TSV table of labels.
 pub fn read_labels(table: &Path) -> Result<Vec<Label>, LabelError> {
-    labels_in(Sheet::open(table)?)
+    read_labels_for(table, Layouts::builtin())
 }
 
-fn labels_in(sheet: Sheet) -> Result<Vec<Label>, LabelError> {
+/// As [`read_labels`], and also takes any text that one of `layouts` allows.
+pub fn read_labels_for(table: &Path, layouts: &Layouts) -> Result<Vec<Label>, LabelError> {
+    labels_in(Sheet::open(table)?, layouts)
+}
+
+fn labels_in(sheet: Sheet, layouts: &Layouts) -> Result<Vec<Label>, LabelError> {
     // Editors strip the tab that ends a row with no text.
     let mut sheet = sheet.allow_short_rows();
     let folder = sheet.path().parent().unwrap_or(Path::new("")).to_owned();
-    let (file, text) = (sheet.column("file")?, sheet.column("text")?);
+    let file = sheet.column("file")?;
+    let text = sheet.column("text")?;
     let corners = corner_columns(&sheet)?;
     let mut labels = Vec::new();
     while let Some(row) = sheet.next_row()? {
         labels.push(Label {
             file: folder.join(row.required(file)?.replace('\\', "/")),
-            text: plate_text(row, text)?,
+            text: plate_text(row, text, layouts)?,
             corners: corners_in(row, &corners)?,
         });
     }
@@ -110,17 +116,19 @@ fn simplified(hanzi: char) -> char {
     pairs.find(|pair| pair.0 == hanzi).map_or(hanzi, |pair| pair.1)
 }
 
-fn plate_text(row: Row, column: usize) -> Result<String, LabelError> {
+fn plate_text(row: Row, column: usize, layouts: &Layouts) -> Result<String, LabelError> {
     let text = normalise(row.text(column));
     let is_known = |c| {
         OTHER_HANZI.contains(c)
-            || Route::ALL.into_iter().flat_map(Route::alphabet).any(|known| known == c)
+            || Route::ALL.into_iter().any(|route| Layouts::builtin().alphabet(route).contains(c))
     };
-    // Every plate has a Chinese character. With none or a strange one, the cell is a note such as `N/A`,
-    // or was saved in an encoding that spoilt it.
-    let is_plate = (7..=9).contains(&text.chars().count())
+    // A text that fits no layout may be a plate of another kind, if it has a plate's hanzi. With none
+    // or a strange one, the cell is a note such as `N/A`, or was saved in an encoding that spoilt it.
+    let looks_like_plate = (7..=9).contains(&text.chars().count())
         && !text.is_ascii()
         && text.chars().all(|c| c.is_ascii() || is_known(c));
+    let is_plate =
+        looks_like_plate || layouts.find(&text).or(Layouts::builtin().find(&text)).is_some();
     if row.text(column).contains(WILDCARDS) || !(text.is_empty() || is_plate) {
         let typed: String = row.text(column).chars().take(40).collect();
         let advice = "leave the cell empty if there is none, and give each plate its own row";
@@ -161,7 +169,7 @@ mod tests {
         c.jpg\t\t\t\t\t\t\t\t\t\n";
 
     fn parse(table: impl AsRef<[u8]>) -> Result<Vec<Label>, LabelError> {
-        labels_in(Sheet::from_reader("data/labels.tsv", table.as_ref())?)
+        labels_in(Sheet::from_reader("data/labels.tsv", table.as_ref())?, Layouts::builtin())
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use plate_pipeline::Quad;
-use plate_pipeline::layout::{Layout, PROVINCES};
+use plate_pipeline::layout::{Layouts, PROVINCES};
 
 use crate::data::labels::{Label, normalise};
 
@@ -37,7 +37,7 @@ fn ccpd(name: &str) -> Option<(String, Quad)> {
         <[_; 4]>::try_from(corners.split('_').map(corner).collect::<Option<Vec<_>>>()?).ok()?;
     // They start at the bottom right.
     corners.rotate_left(2);
-    Layout::of(&text).map(|_| (text, Quad(corners)))
+    Layouts::builtin().find(&text).map(|_| (text, Quad(corners)))
 }
 
 fn plate_in(name: &str) -> Option<String> {
@@ -53,8 +53,10 @@ fn plate_in(name: &str) -> Option<String> {
         }
         parts.last_mut()?.push(character);
     }
-    let mut plates =
-        parts.iter().map(|part| normalise(part)).filter(|text| Layout::of(text).is_some());
+    let mut plates = parts
+        .iter()
+        .map(|part| normalise(part))
+        .filter(|text| Layouts::builtin().find(text).is_some());
     plates.next().filter(|_| plates.next().is_none())
 }
 

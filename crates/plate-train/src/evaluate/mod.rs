@@ -10,7 +10,7 @@ mod text;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use plate_pipeline::layout::{Layout, PROVINCES};
+use plate_pipeline::layout::{Layouts, PROVINCES};
 use plate_pipeline::{Plate, ReadPlates, Readings, Record, Refusal, path_text};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -32,7 +32,8 @@ pub struct Photo<'a> {
 impl<'a> Photo<'a> {
     /// Gathers the rows that name one file, in the order of their first rows.
     pub fn gather(labels: &'a [Label]) -> Vec<Self> {
-        let (mut photos, mut places) = (Vec::new(), HashMap::new());
+        let mut photos = Vec::new();
+        let mut places = HashMap::new();
         for Label { file, text, .. } in labels {
             let place = *places.entry(file).or_insert_with(|| {
                 photos.push(Self { file, texts: Vec::new() });
@@ -197,12 +198,16 @@ impl Evaluation {
         self.photos += 1;
         self.wrong_answers += usize::from(wrong);
         self.errors += usize::from(record.result.is_err());
-        let fault = match () {
-            () if record.result.is_err() => Fault::Error,
-            () if wrong => Fault::Wrong,
-            () if read == photo.texts.len() => return,
-            () if readings.refused.is_empty() => Fault::Missed,
-            () => Fault::Refused,
+        let fault = if record.result.is_err() {
+            Fault::Error
+        } else if wrong {
+            Fault::Wrong
+        } else if read == photo.texts.len() {
+            return;
+        } else if readings.refused.is_empty() {
+            Fault::Missed
+        } else {
+            Fault::Refused
         };
         self.failures.push(Failure {
             file: path_text(photo.file),
@@ -216,7 +221,7 @@ impl Evaluation {
     fn add_plate(&mut self, text: &str, answers: &[&Plate], all: &[&Plate]) {
         let province = text.chars().next().filter(|&first| PROVINCES.contains(first));
         let province = province.map_or("other".into(), String::from);
-        let kind = Layout::of(text).map_or("other", |layout| layout.kind.name());
+        let kind = Layouts::builtin().find(text).map_or("other", |layout| layout.kind.name());
         let of_province = self.by_province.entry(province).or_default();
         for tally in [&mut self.total, of_province, self.by_kind.entry(kind.into()).or_default()] {
             tally.plates += 1;

@@ -1,4 +1,5 @@
-use plate_pipeline::{Colour, Kind, PictureError, Quad, Report};
+use plate_pipeline::layout::Form;
+use plate_pipeline::{PictureError, Quad, Report};
 
 use super::*;
 
@@ -9,17 +10,13 @@ const MISREAD: &str = "京A12845";
 /// A record at a threshold of 0.85. A confidence of 0 stands for a plate that is cut.
 fn record(found: &[(&str, f32)]) -> Record {
     let plate = |&(text, confidence): &(&str, f32)| Plate {
-        text: text.into(),
         confidence,
-        kind: Kind::Ordinary,
-        colour: Colour::Blue,
-        corners: Quad::UNIT,
-        characters: Vec::new(),
         reason: match confidence {
             0.0 => Some(Refusal::CutByFrame),
             ..0.85 => Some(Refusal::Unsure(5)),
             _ => None,
         },
+        ..Plate::certain(text, Layouts::builtin().commonest(Form::ONE_ROW), Quad::UNIT)
     };
     let (plates, refused) = found.iter().map(plate).partition(|plate| plate.reason.is_none());
     let readings = Readings { plates, refused };

@@ -20,12 +20,14 @@ impl Display for Evaluation {
             writeln!(out, "\nposition  characters   right   share")?;
         }
         for (place, position) in (1..).zip(&self.by_position) {
-            let (all, right) = (position.characters, position.right);
+            let all = position.characters;
+            let right = position.right;
             writeln!(out, "{place:<8}  {all:>10}  {right:>6}  {}", share(right, all))?;
         }
         writeln!(out, "\nthreshold    read   share  wrong answers")?;
         for cost in &self.thresholds {
-            let (read, wrong) = (cost.read, cost.wrong_answers);
+            let read = cost.read;
+            let wrong = cost.wrong_answers;
             writeln!(
                 out,
                 "{:<9.2}  {read:>6}  {}  {wrong:>13}",
@@ -51,7 +53,8 @@ impl Display for Failure {
         let expected = if self.expected.is_empty() { "no plate" } else { &self.expected.join(" ") };
         write!(out, "{fault:<7}  {}  shows {expected}", self.file)?;
         for plate in self.readings.plates.iter().chain(&self.readings.refused) {
-            let (text, confidence) = (&plate.text, plate.confidence);
+            let text = &plate.text;
+            let confidence = plate.confidence;
             match plate.reason {
                 None => write!(out, "; read {text} {confidence:.2}")?,
                 Some(reason) => write!(out, "; refused {text} {confidence:.2} ({reason})")?,

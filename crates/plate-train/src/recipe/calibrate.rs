@@ -5,18 +5,18 @@ use bp_core::{Config, Rule, Samples};
 use plate_pipeline::{Calibration, Character, Frame, Model, Reader};
 use rayon::prelude::*;
 
-use super::run::make;
+use super::learner::make;
 use crate::TrainError;
+use crate::canvas::Canvas;
 use crate::data::photo::Example;
-use crate::dice::Dice;
+use crate::rng::Rng;
 use crate::synth;
 use crate::synth::augment::{self, Harshness};
-use crate::synth::canvas::Canvas;
 
 /// Worsened copies of each plate. As they are, too few are misread to fit a line to.
 const COPIES: usize = 6;
 /// With fewer right or wrong readings than this, the nets' own probabilities are the better guess.
-const LEAST_OUTCOMES: usize = 20;
+const MIN_OUTCOMES: usize = 20;
 /// Labels are sometimes wrong, so the surest readings say more of them than of the reader.
 const SUREST: f32 = 0.995;
 
@@ -29,16 +29,14 @@ pub fn calibrate(
         return Ok(Calibration::default());
     }
     let reader = Reader::new(Model { calibration: Calibration::default(), ..model.clone() });
-    let worsened =
-        make(held_out.len() * COPIES, &[seed], 0, |dice| worsen(dice.pick(held_out), dice));
+    let worsened = make(held_out.len() * COPIES, &[seed], 0, |rng| worsen(rng.pick(held_out), rng));
     let outcomes =
         held_out.par_iter().chain(&worsened).filter_map(|example| outcome(&reader, example));
     let (odds, right): (Vec<_>, Vec<_>) = outcomes
         .filter(|(confidence, _)| (0.05..SUREST).contains(confidence))
         .map(|(confidence, right)| ([Calibration::log_odds(confidence)], usize::from(right)))
         .unzip();
-    if (0..2)
-        .any(|class| right.iter().filter(|&&outcome| outcome == class).count() < LEAST_OUTCOMES)
+    if (0..2).any(|class| right.iter().filter(|&&outcome| outcome == class).count() < MIN_OUTCOMES)
     {
         return Ok(Calibration::default());
     }
@@ -50,10 +48,10 @@ pub fn calibrate(
     Ok(Calibration { slope: (above - offset).max(0.1), offset })
 }
 
-fn worsen(example: &Example, dice: &mut Dice) -> Example {
-    let example = synth::repose(example, dice);
+fn worsen(example: &Example, rng: &mut Rng) -> Example {
+    let example = synth::repose(example, rng);
     let mut canvas = Canvas::from(example.photo.image());
-    augment::relight(&mut canvas, Harshness { blur: 1.0, inversion: 0.0 }, dice);
+    augment::relight(&mut canvas, Harshness { blur: 1.0, inversion: 0.0 }, rng);
     Example { photo: canvas.to_image().into(), ..example }
 }
 

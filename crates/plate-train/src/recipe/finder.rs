@@ -3,18 +3,22 @@
 use bp_core::Activation::{Linear, Relu};
 use bp_core::{Layer, Network, Shape};
 use plate_pipeline::Quad;
-use plate_pipeline::finder::{self, CELL, EDGE_TONE, Finder, OFFSET_UNIT, OUTPUTS, PATCH};
+use plate_pipeline::finder::Finder;
+use plate_pipeline::internals::shapes::finder::{
+    self, CELL, EDGE_TONE, OFFSET_UNIT, OUTPUTS, PATCH,
+};
 
-use super::run::{Recipe, make, quantise};
-use super::step::Learner;
-use super::{conv, mining};
+use super::layers::conv;
+use super::learner::{Learner, Recipe, make};
+use super::mining;
+use super::run::quantise;
+use super::sources::Sources;
 use crate::TrainError;
-use crate::data::Data;
+use crate::canvas::Canvas;
 use crate::data::photo::{self, Example};
-use crate::dice::Dice;
+use crate::rng::Rng;
 use crate::synth::Setting;
 use crate::synth::augment::{self, Harshness, Pose};
-use crate::synth::canvas::Canvas;
 
 const CELLS: usize = PATCH / CELL;
 /// A cell should fire when a plate's centre is within this many pixels of its own, each way.
@@ -36,7 +40,7 @@ pub fn net(seed: u64) -> Result<Network, bp_core::Error> {
     Ok(net)
 }
 
-pub struct FinderRecipe<'a>(pub &'a Data);
+pub struct FinderRecipe<'a>(pub Sources<'a>);
 
 pub struct Pool {
     scenes: Vec<Example>,
@@ -52,28 +56,28 @@ impl Recipe for FinderRecipe<'_> {
 
     fn pool(&self, nets: &[Network], samples: usize, round: &[u64]) -> Result<Pool, TrainError> {
         let pool = Pool {
-            scenes: make(samples / 60, round, 0, |dice| self.0.synthesise(Setting::Scene, dice)),
-            patches: make(samples / 200, round, 1, |dice| self.0.synthesise(Setting::Patch, dice)),
+            scenes: make(samples / 60, round, 0, |rng| self.0.synthesise(Setting::Scene, rng)),
+            patches: make(samples / 200, round, 1, |rng| self.0.synthesise(Setting::Patch, rng)),
             false_alarms: Vec::new(),
         };
         let finder =
-            Finder::new(quantise(nets, &self.draw(&pool, 64, &mut Dice::new(round)).0)?.remove(0))?;
+            Finder::new(quantise(nets, &self.draw(&pool, 64, &mut Rng::new(round)).0)?.remove(0))?;
         let false_alarms =
-            make(samples / 100, round, 2, |dice| mining::false_alarms(self.0, &finder, dice))
+            make(samples / 100, round, 2, |rng| mining::false_alarms(self.0.data, &finder, rng))
                 .concat();
         Ok(Pool { false_alarms, ..pool })
     }
 
-    fn sample(&self, pool: &Pool, slot: usize, dice: &mut Dice) -> (Vec<f32>, Option<Quad>) {
+    fn sample(&self, pool: &Pool, slot: usize, rng: &mut Rng) -> (Vec<f32>, Option<Quad>) {
         let example = match slot {
-            0..5 => dice.pick(&self.0.scenes).clone(),
-            5 => dice.pick(&self.0.patches).clone(),
-            6..11 => dice.pick(&pool.scenes).clone(),
-            11 => dice.pick(&pool.patches).clone(),
-            12..14 if !pool.false_alarms.is_empty() => dice.pick(&pool.false_alarms).clone(),
-            _ => self.0.empty_place(dice),
+            0..5 => rng.pick(&self.0.data.scenes).clone(),
+            5 => rng.pick(&self.0.data.patches).clone(),
+            6..11 => rng.pick(&pool.scenes).clone(),
+            11 => rng.pick(&pool.patches).clone(),
+            12..14 if !pool.false_alarms.is_empty() => rng.pick(&pool.false_alarms).clone(),
+            _ => self.0.empty_place(rng),
         };
-        let (mut patch, quad) = self.patch(&example, dice);
+        let (mut patch, quad) = self.patch(&example, rng);
         patch.map(finder::input);
         (patch.pixels, example.truth.map(|_| quad))
     }
@@ -84,41 +88,41 @@ impl Recipe for FinderRecipe<'_> {
         learners: &mut [Learner],
     ) -> Result<f32, TrainError> {
         learners[0].learn_alone(inputs, plates, |outputs, &plate| {
-            loss_to_slopes(outputs.as_chunks_mut().0, plate)
+            loss_and_gradient(outputs.as_chunks_mut().0, plate)
         })
     }
 }
 
 impl FinderRecipe<'_> {
     /// A patch around an example, and where its quad lands.
-    fn patch(&self, example: &Example, dice: &mut Dice) -> (Canvas, Quad) {
+    fn patch(&self, example: &Example, rng: &mut Rng) -> (Canvas, Quad) {
         const SIZE: [usize; 2] = [PATCH; 2];
-        let scale = dice.scale_between(13.0, 62.0) / example.quad.width();
+        let scale = rng.scale_between(13.0, 62.0) / example.quad.width();
         // Plates seen from the side are narrow, and so tall for their width.
         let tallness =
-            dice.normal(0.15).exp() * if dice.chance(0.18) { dice.between(1.0, 1.8) } else { 1.0 };
+            rng.normal(0.15).exp() * if rng.chance(0.18) { rng.between(1.0, 1.8) } else { 1.0 };
         let tallness = tallness.min(58.0 / (example.quad.height() * scale));
-        let turn = if dice.chance(0.25) { dice.between(-0.87, 0.87) } else { dice.normal(0.12) };
-        let pose = Pose { scale: [scale, scale * tallness], shear: dice.normal(0.15), turn };
-        let margin = if dice.chance(0.25) { 3.0 } else { 16.0 };
-        let quad = pose
-            .place(&example.quad, [(); 2].map(|()| dice.between(margin, PATCH as f32 - margin)));
+        let turn = if rng.chance(0.25) { rng.between(-0.87, 0.87) } else { rng.normal(0.12) };
+        let pose = Pose { scale: [scale, scale * tallness], shear: rng.normal(0.15), turn };
+        let margin = if rng.chance(0.25) { 3.0 } else { 16.0 };
+        let quad =
+            pose.place(&example.quad, [(); 2].map(|()| rng.between(margin, PATCH as f32 - margin)));
         let mut patch = photo::sample(
             &example.photo.pyramid(),
             &augment::window(&example.quad, &quad, SIZE),
             SIZE,
         );
         if patch.pixels.iter().any(|tone| tone.is_nan()) {
-            let place = self.0.empty_place(dice);
-            let side = dice.between(90.0, 200.0);
+            let place = self.0.empty_place(rng);
+            let side = rng.between(90.0, 200.0);
             let square =
                 Pose { scale: [side; 2], shear: 0.0, turn }.place(&Quad::UNIT, place.quad.centre());
-            let backdrop = if dice.chance(0.8) {
+            let backdrop = if rng.chance(0.8) {
                 photo::sample(&place.photo.pyramid(), &square, SIZE)
             } else {
                 Canvas::new(SIZE, f32::NAN)
             };
-            let flat = dice.between(0.0, 255.0);
+            let flat = rng.between(0.0, 255.0);
             patch.combine(&backdrop, |tone, behind| {
                 if !tone.is_nan() {
                     tone
@@ -129,12 +133,12 @@ impl FinderRecipe<'_> {
                 }
             });
         }
-        augment::relight(&mut patch, Harshness { blur: 0.6, inversion: 0.1 }, dice);
-        if dice.chance(0.1) {
-            let [low, high] = if dice.chance(0.5) {
-                augment::tight_frame(&quad, dice)
+        augment::relight(&mut patch, Harshness { blur: 0.6, inversion: 0.1 }, rng);
+        if rng.chance(0.1) {
+            let [low, high] = if rng.chance(0.5) {
+                augment::tight_frame(&quad, rng)
             } else {
-                quad.grown([dice.between(0.0, 0.5), dice.between(0.0, 1.5)]).bounds()
+                quad.grown([rng.between(0.0, 0.5), rng.between(0.0, 1.5)]).bounds()
             };
             let mut framed = Canvas::new(SIZE, EDGE_TONE);
             framed.paint([low, high], |_, [x, y]| patch.pixels[y as usize * PATCH + x as usize]);
@@ -145,7 +149,7 @@ impl FinderRecipe<'_> {
 }
 
 /// Returns one patch's loss, and turns its outputs into that loss's gradient.
-fn loss_to_slopes(cells: &mut [[f32; OUTPUTS]], plate: Option<Quad>) -> f32 {
+fn loss_and_gradient(cells: &mut [[f32; OUTPUTS]], plate: Option<Quad>) -> f32 {
     let plate = plate.map(|quad| (quad, quad.centre(), quad.bounds()));
     let mut loss = 0.0;
     for (index, cell) in cells.iter_mut().enumerate() {
@@ -159,11 +163,11 @@ fn loss_to_slopes(cells: &mut [[f32; OUTPUTS]], plate: Option<Quad>) -> f32 {
             if within([REACH; 2]) {
                 sign = 1.0;
                 let weight = 8.0 / quad.width();
-                for (part, slope) in cell[1..].iter_mut().enumerate() {
+                for (part, gradient) in cell[1..].iter_mut().enumerate() {
                     let miss = outputs[1 + part]
                         - (quad.0[part / 2][part % 2] - centre[part % 2]) / OFFSET_UNIT;
                     loss += miss.abs() * weight;
-                    *slope = miss.signum() * weight;
+                    *gradient = miss.signum() * weight;
                 }
             } else if within([0, 1].map(|axis| ((high[axis] - low[axis]) * 0.3 + 5.0).max(10.0))) {
                 // Near misses are neither right nor wrong.
@@ -181,13 +185,13 @@ fn loss_to_slopes(cells: &mut [[f32; OUTPUTS]], plate: Option<Quad>) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::recipe::tests::check_slopes;
+    use crate::recipe::learner::testing::check_gradients;
 
     #[test]
-    fn the_slopes_are_the_gradient_of_the_loss() {
+    fn the_gradient_matches_finite_differences() {
         let plate = Quad::rectangle([20.0, 30.0], [60.0, 43.0]);
-        check_slopes(CELLS * CELLS * OUTPUTS, |outputs| {
-            loss_to_slopes(outputs.as_chunks_mut().0, Some(plate))
+        check_gradients(CELLS * CELLS * OUTPUTS, |outputs| {
+            loss_and_gradient(outputs.as_chunks_mut().0, Some(plate))
         });
     }
 }

@@ -1,30 +1,28 @@
 //! Finds the places that fool the finder, to teach every stage what is not a plate.
 
+use plate_pipeline::Quad;
 use plate_pipeline::finder::{self, Finder};
-use plate_pipeline::{Quad, view};
+use plate_pipeline::internals::view;
 
 use crate::data::Data;
 use crate::data::photo::{self, Corners, Example, Photo};
-use crate::dice::Dice;
+use crate::rng::Rng;
 use crate::synth::augment::{Pose, window};
 
 /// The most false alarms that one picture gives, so that a few cannot fill the pool.
-const MOST_A_PICTURE: usize = 4;
+const MAX_A_PICTURE: usize = 4;
 
 /// The false alarms in one random view of a background, or of a vehicle away from its plate.
-pub fn false_alarms(data: &Data, finder: &Finder, dice: &mut Dice) -> Vec<Example> {
-    let scene = dice.chance(0.45).then(|| dice.pick(&data.scenes));
-    let source = scene.map_or_else(|| dice.pick(&data.backgrounds), |scene| &scene.photo);
+pub fn false_alarms(data: &Data, finder: &Finder, rng: &mut Rng) -> Vec<Example> {
+    let scene = rng.chance(0.45).then(|| rng.pick(&data.scenes));
+    let source = scene.map_or_else(|| rng.pick(&data.backgrounds), |scene| &scene.photo);
     // Backgrounds are few, so each is seen mirrored, turned and at many sizes.
     let scale =
-        if scene.is_some() { dice.scale_between(1.0, 2.4) } else { dice.scale_between(0.8, 1.7) };
-    let mirror = if scene.is_none() && dice.chance(0.4) { -1.0 } else { 1.0 };
-    let turn = if scene.is_none() && dice.chance(0.15) {
-        dice.between(-3.1, 3.1)
-    } else {
-        dice.normal(0.1)
-    };
-    let pose = Pose { scale: [scale * mirror, scale * dice.normal(0.15).exp()], shear: 0.0, turn };
+        if scene.is_some() { rng.scale_between(1.0, 2.4) } else { rng.scale_between(0.8, 1.7) };
+    let mirror = if scene.is_none() && rng.chance(0.4) { -1.0 } else { 1.0 };
+    let turn =
+        if scene.is_none() && rng.chance(0.15) { rng.between(-3.1, 3.1) } else { rng.normal(0.1) };
+    let pose = Pose { scale: [scale * mirror, scale * rng.normal(0.15).exp()], shear: 0.0, turn };
     let whole = source.whole();
     let size = [whole.width(), whole.height()].map(|side| ((side * scale) as usize).clamp(16, 640));
     let seen = window(&whole, &pose.place(&whole, size.map(|side| side as f32 / 2.0)), size);
@@ -44,7 +42,7 @@ pub fn false_alarms(data: &Data, finder: &Finder, dice: &mut Dice) -> Vec<Exampl
         .map(|candidate| candidate.quad)
         .filter(|quad| clear_of_plate(quad) && quad.grown([0.5, 1.0]).is_convex());
     alarms
-        .take(MOST_A_PICTURE)
+        .take(MAX_A_PICTURE)
         .map(|quad| Example { photo: picture.clone(), quad, corners: Corners::Exact, truth: None })
         .collect()
 }

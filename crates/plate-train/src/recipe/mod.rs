@@ -2,28 +2,36 @@
 
 mod aligner;
 mod calibrate;
-mod cut_loss;
+mod checkpoint;
+mod ctc_loss;
 mod finder;
+mod fingerprint;
+mod grow;
+mod layers;
+mod learner;
 mod mining;
 mod run;
 mod segmenter;
+mod sources;
 mod step;
 mod strips;
 mod tune;
 
 use std::path::PathBuf;
 
-use bp_core::Activation::Relu;
-use bp_core::Layer;
+use checkpoint::Plan;
+use fingerprint::Fingerprint;
 use plate_pipeline::aligner::Aligner;
 use plate_pipeline::finder::Finder;
 use plate_pipeline::{Calibration, Model};
 pub use run::Progress;
-use run::{Plan, train};
+use run::train;
+use sources::Sources;
 pub use tune::{Tuned, Tuning, keep_aside, tune_reader};
 
 use crate::TrainError;
 use crate::data::Data;
+use crate::synth::{Synthesiser, Typefaces};
 
 /// How to train a reader.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,56 +57,30 @@ pub fn train_reader(
     settings: &Settings,
     mut report: impl FnMut(Progress),
 ) -> Result<Model, TrainError> {
-    let (seed, checkpoints) = (settings.seed, settings.checkpoints.as_deref());
-    let checksum = data.checksum();
+    let seed = settings.seed;
+    let checkpoints = settings.checkpoints.as_deref();
+    let checksum = Fingerprint::of(data.examples()).with_backgrounds(&data.backgrounds);
+    let layouts = &data.layouts;
+    let mut typefaces = Typefaces::default();
+    typefaces.add_pictures(&data.glyphs);
+    let sources = Sources { data, synthesiser: Synthesiser { layouts, typefaces: &typefaces } };
     let plans = settings.samples.map(|samples| Plan { samples, rate: 0.005, seed, data: checksum });
 
-    let recipe = finder::FinderRecipe(data);
+    let recipe = finder::FinderRecipe(sources);
     let finder = Finder::new(
         train(&recipe, vec![finder::net(seed)?], plans[0], checkpoints, &mut report)?.remove(0),
     )?;
 
-    let recipe = aligner::AlignerRecipe { data, finder: &finder };
+    let recipe = aligner::AlignerRecipe { sources, finder: &finder };
     let aligner = Aligner::new(
-        train(&recipe, vec![aligner::net(seed)?], plans[1], checkpoints, &mut report)?.remove(0),
+        train(&recipe, vec![aligner::net(layouts, seed)?], plans[1], checkpoints, &mut report)?
+            .remove(0),
+        layouts,
     )?;
 
-    let recipe = segmenter::SegmenterRecipe::new(data, &finder, &aligner);
-    let nets = train(&recipe, segmenter::nets(seed)?, plans[2], checkpoints, &mut report)?;
-    let segmenter = segmenter::assemble(nets)?;
+    let recipe = segmenter::SegmenterRecipe::new(sources, &finder, &aligner);
+    let nets = train(&recipe, segmenter::nets(layouts, seed)?, plans[2], checkpoints, &mut report)?;
+    let segmenter = segmenter::assemble(nets, layouts)?;
     let model = Model { finder, aligner, segmenter, calibration: Calibration::default() };
     Ok(Model { calibration: calibrate::calibrate(&model, &data.held_out, seed)?, ..model })
-}
-
-/// The first layer over a view. Its rows of four pixels suit byte dot products.
-fn stem() -> Layer {
-    Layer::conv(16, [4, 4], Relu).stride([2, 2]).with_batch_norm()
-}
-
-fn conv(channels: usize, stride: [usize; 2]) -> Layer {
-    Layer::conv(channels, [3, 3], Relu).stride(stride).with_batch_norm()
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::dice::Dice;
-
-    /// Checks a function that returns a loss and turns the outputs into its gradient.
-    pub fn check_slopes(count: usize, loss_to_slopes: impl Fn(&mut [f32]) -> f32) {
-        let mut dice = Dice::new(&[2]);
-        let outputs: Vec<f32> = (0..count).map(|_| dice.normal(1.0)).collect();
-        let mut slopes = outputs.clone();
-        loss_to_slopes(&mut slopes);
-        for (index, slope) in slopes.into_iter().enumerate() {
-            let [up, down] = [0.01, -0.01].map(|step| {
-                let mut moved = outputs.clone();
-                moved[index] += step;
-                loss_to_slopes(&mut moved)
-            });
-            assert!(
-                ((up - down) / 0.02 - slope).abs() < 0.01,
-                "output {index}: {slope} against {up} and {down}"
-            );
-        }
-    }
 }

@@ -2,35 +2,21 @@
 
 use std::path::Path;
 
-use bp_core::{AdamW, ModelFile, Muon, Network, Quantised, QuantisedPass, clip_norm};
-use plate_pipeline::view::INPUT_RANGE;
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use bp_core::{ModelFile, Network, Quantised, QuantisedPass, clip_norm};
+use plate_pipeline::internals::shapes::INPUT_RANGE;
 
-use super::step::{BATCH, Learner, SHARD, Workshop};
+use super::checkpoint::{Checkpoint, Plan};
+use super::learner::Recipe;
+use super::step::{BATCH, Buffers};
 use crate::TrainError;
-use crate::dice::Dice;
+use crate::rng::Rng;
 
 /// Steps between fresh pools of synthetic plates and false alarms, and between checkpoints.
 const ROUND_STEPS: usize = 800;
 /// Samples that set the range of each value in 8 bits.
 const CALIBRATION_SAMPLES: usize = 512;
 const WARM_UP: f32 = 0.03;
-const WEIGHT_DECAY: f32 = 0.05;
-const LONGEST_GRADIENT: f32 = 2.0;
-
-/// How long and how fast one stage trains.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
-    /// Samples in all.
-    pub samples: usize,
-    /// The learning rate at its peak, after which it falls evenly to 0.
-    pub rate: f32,
-    /// The seed of every random choice.
-    pub seed: u64,
-    /// A checksum of what is learnt from.
-    pub data: u32,
-}
+const MAX_GRADIENT_NORM: f32 = 2.0;
 
 /// How far a stage has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,118 +29,6 @@ pub struct Progress {
     pub total: usize,
     /// The recent mean loss.
     pub loss: f32,
-}
-
-/// What one stage learns from, and by which loss.
-pub trait Recipe: Sync {
-    /// The stage's name.
-    const NAME: &'static str;
-    /// What is made anew for each round.
-    type Pool: Sync;
-    /// What the nets should make of one sample.
-    type Target;
-
-    /// The pool for a round of this many samples. `round` seeds it.
-    fn pool(
-        &self,
-        nets: &[Network],
-        samples: usize,
-        round: &[u64],
-    ) -> Result<Self::Pool, TrainError>;
-
-    /// The sample for one of a shard's [`SHARD`] slots. Each slot has its own source, so shards are alike.
-    fn sample(&self, pool: &Self::Pool, slot: usize, dice: &mut Dice) -> (Vec<f32>, Self::Target);
-
-    /// Adds each net's gradient of some samples' summed loss, and returns that sum.
-    fn learn(
-        inputs: &[f32],
-        targets: &[Self::Target],
-        learners: &mut [Learner],
-    ) -> Result<f32, TrainError>;
-
-    /// Has the last word on the trained nets, before they are quantised.
-    fn finish(&self, _nets: &mut [Network]) {}
-
-    /// The inputs and targets of this many samples.
-    fn draw(
-        &self,
-        pool: &Self::Pool,
-        count: usize,
-        dice: &mut Dice,
-    ) -> (Vec<f32>, Vec<Self::Target>) {
-        let (inputs, targets): (Vec<_>, _) =
-            (0..count).map(|index| self.sample(pool, index % SHARD, dice)).unzip();
-        (inputs.concat(), targets)
-    }
-}
-
-/// Makes `count` things on all cores, each with dice of its own.
-pub fn make<T: Send>(
-    count: usize,
-    round: &[u64],
-    stream: u64,
-    one: impl Fn(&mut Dice) -> T + Sync,
-) -> Vec<T> {
-    let dice = |index: usize| Dice::new(&[round, &[stream, index as u64]].concat());
-    (0..count.max(1)).into_par_iter().map(|index| one(&mut dice(index))).collect()
-}
-
-/// Everything needed to go on from the end of a round.
-#[derive(Serialize, Deserialize)]
-struct Checkpoint {
-    stage: String,
-    plan: Plan,
-    steps: usize,
-    nets: Vec<Network>,
-    optimizers: Vec<Muon>,
-}
-
-impl ModelFile for Checkpoint {
-    const KIND: &'static str = "plate checkpoint";
-}
-
-impl Checkpoint {
-    fn start(stage: &str, plan: Plan, nets: Vec<Network>) -> Self {
-        let optimizer = |net: &Network| {
-            let mut adam = AdamW::new(0.0).with_decay(WEIGHT_DECAY, net.weight_ranges());
-            adam.betas = [0.9, 0.98];
-            // The layers that face the pixels or the loss do better under Adam.
-            let hidden = net.layers().enumerate().filter(|&(index, layer)| {
-                layer.activation == bp_core::Activation::Relu
-                    && (index > 0 || net.input().channels > 1)
-            });
-            Muon::new(adam, net, hidden.map(|(index, _)| index))
-        };
-        Self {
-            stage: stage.into(),
-            plan,
-            steps: 0,
-            optimizers: nets.iter().map(optimizer).collect(),
-            nets,
-        }
-    }
-
-    fn continues(&self, start: &Self) -> bool {
-        let design = |net: &Network| (net.input(), Vec::from_iter(net.layers()));
-        (&self.stage, self.plan, self.optimizers.len())
-            == (&start.stage, start.plan, start.optimizers.len())
-            && self.nets.iter().map(design).eq(start.nets.iter().map(design))
-    }
-
-    /// The checkpoint at `path` if there is one, which must be of the same run as this.
-    fn resume(self, path: &Path) -> Result<Self, TrainError> {
-        if !path.exists() {
-            return Ok(self);
-        }
-        let saved = Self::load(path)?;
-        if !saved.continues(&self) {
-            return Err(TrainError::data(
-                path,
-                "this checkpoint is of a run with other settings or data: use those, or remove it",
-            ));
-        }
-        Ok(saved)
-    }
 }
 
 /// Trains `nets` by a recipe, and returns them in 8 bits. Any after the first take its outputs.
@@ -177,7 +51,7 @@ pub fn train<R: Recipe>(
         state = state.resume(path)?;
     }
     let steps = plan.samples.div_ceil(BATCH);
-    let mut workshop = Workshop::new(&state.nets);
+    let mut buffers = Buffers::new(&state.nets);
     let mut recent_loss = None;
     while state.steps < steps {
         let end = steps.min(state.steps + ROUND_STEPS);
@@ -187,13 +61,14 @@ pub fn train<R: Recipe>(
             &[plan.seed, u64::MAX, state.steps as u64],
         )?;
         for step in state.steps..end {
-            let loss = workshop.measure(recipe, &pool, &state.nets, [plan.seed, step as u64])?;
+            let loss =
+                buffers.backpropagate(recipe, &pool, &state.nets, [plan.seed, step as u64])?;
             let done = (step + 1) * BATCH;
-            if !clip_norm(workshop.gradients(), LONGEST_GRADIENT).is_finite() {
+            if !clip_norm(buffers.gradients(), MAX_GRADIENT_NORM).is_finite() {
                 return Err(TrainError::Diverged { stage: R::NAME, samples: done });
             }
             let share = (step as f32 + 0.5) / steps as f32;
-            workshop.update(
+            buffers.update(
                 &mut state.nets,
                 &mut state.optimizers,
                 plan.rate * (share / WARM_UP).min((1.0 - share) / (1.0 - WARM_UP)),
@@ -209,7 +84,7 @@ pub fn train<R: Recipe>(
     }
     recipe.finish(&mut state.nets);
     let pool = recipe.pool(&state.nets, 8 * CALIBRATION_SAMPLES, &[plan.seed])?;
-    quantise(&state.nets, &recipe.draw(&pool, CALIBRATION_SAMPLES, &mut Dice::new(&[plan.seed])).0)
+    quantise(&state.nets, &recipe.draw(&pool, CALIBRATION_SAMPLES, &mut Rng::new(&[plan.seed])).0)
 }
 
 /// The first net in 8 bits for inputs like `samples`, and the others for its outputs.
@@ -228,6 +103,8 @@ mod tests {
     use bp_core::{Layer, Shape};
 
     use super::*;
+    use crate::recipe::fingerprint::Fingerprint;
+    use crate::recipe::learner::{Learner, make};
 
     /// Learns the sum of two numbers, and fails at the pool of a given step.
     struct Sums {
@@ -243,11 +120,11 @@ mod tests {
             if self.fail_at.is_some() && self.fail_at.as_ref() == round.get(2) {
                 return Err(TrainError::NoPlates);
             }
-            Ok(make(50, round, 0, |dice| dice.between(-1.0, 1.0)))
+            Ok(make(50, round, 0, |rng| rng.between(-1.0, 1.0)))
         }
 
-        fn sample(&self, pool: &Vec<f32>, _: usize, dice: &mut Dice) -> (Vec<f32>, f32) {
-            let [a, b] = [*dice.pick(pool), dice.between(-1.0, 1.0)];
+        fn sample(&self, pool: &Vec<f32>, _: usize, rng: &mut Rng) -> (Vec<f32>, f32) {
+            let [a, b] = [*rng.pick(pool), rng.between(-1.0, 1.0)];
             (vec![a, b], a + b)
         }
 
@@ -263,7 +140,12 @@ mod tests {
         }
     }
 
-    const PLAN: Plan = Plan { samples: (ROUND_STEPS + 20) * BATCH, rate: 0.01, seed: 3, data: 7 };
+    const PLAN: Plan = Plan {
+        samples: (ROUND_STEPS + 20) * BATCH,
+        rate: 0.01,
+        seed: 3,
+        data: Fingerprint { pictures: 7, labels: Some(1) },
+    };
 
     fn run(
         threads: usize,
@@ -291,7 +173,13 @@ mod tests {
         let resumed = run(2, Some(0), PLAN, Some(folder.path())).unwrap();
         assert_eq!(resumed.to_bytes().unwrap(), whole.to_bytes().unwrap());
 
-        for other in [Plan { seed: 4, ..PLAN }, Plan { data: 8, ..PLAN }] {
+        let other_pictures = Fingerprint { pictures: 8, ..PLAN.data };
+        let other_corners = Fingerprint { labels: Some(2), ..PLAN.data };
+        for other in [
+            Plan { seed: 4, ..PLAN },
+            Plan { data: other_pictures, ..PLAN },
+            Plan { data: other_corners, ..PLAN },
+        ] {
             let message = run(1, None, other, Some(folder.path())).unwrap_err().to_string();
             assert!(message.contains("sums.checkpoint: this checkpoint is of a run with other"));
         }
@@ -312,15 +200,16 @@ mod tests {
     #[test]
     fn mutations_of_a_checkpoint_are_refused_or_take_a_step() {
         let start = Checkpoint::from_bytes(VERSION_1).unwrap();
-        let (recipe, pool) = (Sums { fail_at: None }, vec![0.5]);
+        let recipe = Sums { fail_at: None };
+        let pool = vec![0.5];
         let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
         mutants::check_models(&[VERSION_1], 500, |bytes| {
             let saved = Checkpoint::from_bytes(bytes).ok().filter(|saved| saved.continues(&start));
             let Some(Checkpoint { mut nets, mut optimizers, .. }) = saved else { return false };
             one_thread.install(|| {
-                let mut workshop = Workshop::new(&nets);
-                workshop.measure(&recipe, &pool, &nets, [0, 0]).unwrap();
-                workshop.update(&mut nets, &mut optimizers, 0.01);
+                let mut buffers = Buffers::new(&nets);
+                buffers.backpropagate(&recipe, &pool, &nets, [0, 0]).unwrap();
+                buffers.update(&mut nets, &mut optimizers, 0.01);
                 let _ = quantise(&nets, &[0.5, 0.25]);
             });
             true

@@ -5,28 +5,28 @@ use std::collections::HashMap;
 use bp_core::Activation::{Linear, Relu};
 use bp_core::{Layer, Network, Quantised, Shape};
 use plate_pipeline::aligner::{self, Aligner};
-use plate_pipeline::cuts::COLUMNS;
 use plate_pipeline::finder::Finder;
-use plate_pipeline::layout::Route;
-use plate_pipeline::segmenter::{CONTEXT, CUTTER_OUTPUTS, Nets, Segmenter};
-use plate_pipeline::view::STRIP;
+use plate_pipeline::internals::shapes::STRIP;
+use plate_pipeline::internals::shapes::segmenter::{COLUMNS, CONTEXT, CUTTER_OUTPUTS};
+use plate_pipeline::layout::{Layouts, Route};
+use plate_pipeline::segmenter::{Nets, Segmenter};
 use rayon::prelude::*;
 
-use super::cut_loss::learn_strips;
-use super::run::{Recipe, make};
-use super::step::Learner;
+use super::ctc_loss::learn_strips;
+use super::layers::{conv, stem};
+use super::learner::{Learner, Recipe, make};
+use super::mining;
+use super::sources::Sources;
 use super::strips::{self, Wanted};
-use super::{conv, mining, stem};
 use crate::TrainError;
-use crate::data::Data;
-use crate::data::photo::{Corners, Example};
-use crate::dice::Dice;
+use crate::data::photo::{Corners, Example, Truth};
+use crate::rng::Rng;
 use crate::synth::{self, Setting};
 
 const FEATURES: usize = 128;
 
 /// The trunk, the cutter, and a net for each route.
-pub fn nets(seed: u64) -> Result<Vec<Network>, bp_core::Error> {
+pub fn nets(layouts: &Layouts, seed: u64) -> Result<Vec<Network>, bp_core::Error> {
     let trunk = [
         stem(),
         conv(32, [2, 2]),
@@ -42,7 +42,10 @@ pub fn nets(seed: u64) -> Result<Vec<Network>, bp_core::Error> {
     ];
     for route in Route::ALL {
         let hidden = if route == Route::Province { 128 } else { 64 };
-        let layers = [Layer::dense(hidden, Relu), Layer::dense(route.alphabet().count(), Linear)];
+        let layers = [
+            Layer::dense(hidden, Relu),
+            Layer::dense(layouts.alphabet(route).chars().count(), Linear),
+        ];
         nets.push(Network::new(
             Shape::new(1, CONTEXT, FEATURES),
             &layers,
@@ -53,14 +56,14 @@ pub fn nets(seed: u64) -> Result<Vec<Network>, bp_core::Error> {
 }
 
 /// The stage that runs [`nets`] once they are trained.
-pub fn assemble(nets: Vec<Quantised>) -> Result<Segmenter, TrainError> {
+pub fn assemble(nets: Vec<Quantised>, layouts: &Layouts) -> Result<Segmenter, TrainError> {
     let [trunk, cutter, routed @ ..] =
         <[_; 6]>::try_from(nets).expect("training keeps the number of nets");
-    Ok(Segmenter::new(Nets { trunk, cutter, routed })?)
+    Ok(Segmenter::new(Nets { trunk, cutter, routed }, layouts.clone())?)
 }
 
 pub struct SegmenterRecipe<'a> {
-    data: &'a Data,
+    sources: Sources<'a>,
     finder: &'a Finder,
     /// Real plates, each repeated so that rare provinces come up more often than they do in the data.
     patches: Vec<Example>,
@@ -68,18 +71,28 @@ pub struct SegmenterRecipe<'a> {
 }
 
 impl<'a> SegmenterRecipe<'a> {
-    pub fn new(data: &'a Data, finder: &'a Finder, aligner: &Aligner) -> Self {
+    pub fn new(sources: Sources<'a>, finder: &'a Finder, aligner: &Aligner) -> Self {
+        let data = sources.data;
         let prepare = |examples: &[Example]| {
-            balance(examples.par_iter().map(|example| with_aligned(example, aligner)).collect())
+            balance(
+                examples
+                    .par_iter()
+                    .map(|example| with_aligned(example, aligner, &data.layouts))
+                    .collect(),
+            )
         };
-        Self { data, finder, patches: prepare(&data.patches), crops: prepare(&data.crops) }
+        Self { sources, finder, patches: prepare(&data.patches), crops: prepare(&data.crops) }
     }
 }
 
 /// An example as it is marked, and twice as the aligner places it, which is how reading will see it.
-fn with_aligned(example: &Example, aligner: &Aligner) -> [Example; 3] {
+fn with_aligned(example: &Example, aligner: &Aligner, layouts: &Layouts) -> [Example; 3] {
     let aligned =
         aligner.align(&example.photo.pyramid(), &example.quad, &mut aligner::Scratch::default());
+    let settle = |truth: &Truth| {
+        aligned.map_or(truth.clone(), |aligned| truth.settled(layouts, aligned.form))
+    };
+    let example = &Example { truth: example.truth.as_ref().map(settle), ..example.clone() };
     let agrees = |quad: &plate_pipeline::Quad| {
         let corners = example.quad.locate(quad).0.into_iter().zip(plate_pipeline::Quad::UNIT.0);
         corners
@@ -128,31 +141,31 @@ impl Recipe for SegmenterRecipe<'_> {
     type Target = Vec<Wanted>;
 
     fn pool(&self, _: &[Network], samples: usize, round: &[u64]) -> Result<Pool, TrainError> {
-        let real = |dice: &mut Dice| {
-            let examples = if dice.chance(0.6) { &self.patches } else { &self.crops };
-            synth::repose(dice.pick(examples), dice)
+        let real = |rng: &mut Rng| {
+            let examples = if rng.chance(0.6) { &self.patches } else { &self.crops };
+            synth::repose(rng.pick(examples), rng)
         };
         Ok(Pool {
-            synthetic: make(samples / 9, round, 0, |dice| {
-                self.data.synthesise(Setting::Patch, dice)
+            synthetic: make(samples / 9, round, 0, |rng| {
+                self.sources.synthesise(Setting::Patch, rng)
             }),
             reposed: make(samples / 50, round, 1, real),
-            false_alarms: make(samples / 400, round, 2, |dice| {
-                mining::false_alarms(self.data, self.finder, dice)
+            false_alarms: make(samples / 400, round, 2, |rng| {
+                mining::false_alarms(self.sources.data, self.finder, rng)
             })
             .concat(),
         })
     }
 
-    fn sample(&self, pool: &Pool, slot: usize, dice: &mut Dice) -> (Vec<f32>, Vec<Wanted>) {
+    fn sample(&self, pool: &Pool, slot: usize, rng: &mut Rng) -> (Vec<f32>, Vec<Wanted>) {
         let examples = match slot {
             0..4 => &self.patches,
             4..6 => &self.crops,
-            6 if dice.chance(0.3) && !pool.false_alarms.is_empty() => &pool.false_alarms,
+            6 if rng.chance(0.3) && !pool.false_alarms.is_empty() => &pool.false_alarms,
             6 => &pool.reposed,
             _ => &pool.synthetic,
         };
-        strips::sample(dice.pick(examples), strips::HARSH, dice)
+        strips::sample(&self.sources.data.layouts, rng.pick(examples), strips::HARSH, rng)
     }
 
     fn learn(

@@ -3,64 +3,23 @@
 use bp_core::{Muon, Network, Optimizer, Pass};
 use rayon::prelude::*;
 
-use super::run::Recipe;
+use super::learner::{Learner, Recipe, SHARD};
 use crate::TrainError;
-use crate::dice::Dice;
+use crate::rng::Rng;
 
-/// Samples that go through the nets together, and that batch norm measures.
-pub const SHARD: usize = 16;
 /// Shards in one step. The number is fixed, so that the result does not depend on the threads.
 const SHARDS: usize = 8;
 pub const BATCH: usize = SHARD * SHARDS;
 
-/// A net with the scratch space and the gradient of one shard.
-pub struct Learner<'a> {
-    pub net: &'a Network,
-    pub pass: &'a mut Pass,
-    pub gradient: &'a mut [f32],
-}
-
-impl Learner<'_> {
-    /// Both passes for a net that stands alone. `loss_to_slopes` returns one sample's loss, and turns its outputs into the gradient.
-    pub fn learn_alone<T>(
-        &mut self,
-        inputs: &[f32],
-        targets: &[T],
-        loss_to_slopes: impl Fn(&mut [f32], &T) -> f32,
-    ) -> Result<f32, TrainError> {
-        let mut slopes = self.forward(inputs)?.to_vec();
-        let samples = slopes.chunks_exact_mut(self.net.output().size()).zip(targets);
-        let loss = samples.map(|(outputs, target)| loss_to_slopes(outputs, target)).sum();
-        self.backward(inputs, &slopes)?;
-        Ok(loss)
-    }
-
-    pub fn forward(&mut self, inputs: &[f32]) -> Result<&[f32], bp_core::Error> {
-        self.net.forward_training(inputs, self.pass)
-    }
-
-    pub fn backward(&mut self, inputs: &[f32], slopes: &[f32]) -> Result<(), bp_core::Error> {
-        self.net.backward(inputs, slopes, self.pass, self.gradient)
-    }
-
-    pub fn backward_to_inputs(
-        &mut self,
-        inputs: &[f32],
-        slopes: &[f32],
-    ) -> Result<&[f32], bp_core::Error> {
-        self.net.backward_to_inputs(inputs, slopes, self.pass, self.gradient)
-    }
-}
-
 /// The memory that every step reuses.
-pub struct Workshop {
+pub struct Buffers {
     /// For each thread, a pass a net.
     passes: Vec<Vec<Pass>>,
     /// For each shard, a gradient a net.
     gradients: Vec<Vec<Vec<f32>>>,
 }
 
-impl Workshop {
+impl Buffers {
     pub fn new(nets: &[Network]) -> Self {
         let threads = SHARDS.div_ceil(SHARDS.div_ceil(rayon::current_num_threads()));
         let gradients: Vec<_> = nets.iter().map(|net| vec![0.0; net.parameters().len()]).collect();
@@ -70,8 +29,8 @@ impl Workshop {
         }
     }
 
-    /// Returns one batch's mean loss.
-    pub fn measure<R: Recipe>(
+    /// Computes one batch's gradients, and returns its mean loss.
+    pub fn backpropagate<R: Recipe>(
         &mut self,
         recipe: &R,
         pool: &R::Pool,
@@ -87,7 +46,7 @@ impl Workshop {
                 let mut learners: Vec<_> =
                     parts.map(|((net, pass), gradient)| Learner { net, pass, gradient }).collect();
                 let (inputs, targets) =
-                    recipe.draw(pool, SHARD, &mut Dice::new(&[seed, step, shard as u64]));
+                    recipe.draw(pool, SHARD, &mut Rng::new(&[seed, step, shard as u64]));
                 R::learn(&inputs, &targets, &mut learners)
             })
         });
@@ -95,7 +54,7 @@ impl Workshop {
         let (totals, others) = self.gradients.split_at_mut(1);
         for (net, total) in totals[0].iter_mut().enumerate() {
             for other in &*others {
-                total.iter_mut().zip(&other[net]).for_each(|(total, slope)| *total += slope);
+                total.iter_mut().zip(&other[net]).for_each(|(total, gradient)| *total += gradient);
             }
             total.iter_mut().for_each(|total| *total /= BATCH as f32);
         }

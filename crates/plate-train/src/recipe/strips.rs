@@ -1,14 +1,15 @@
 //! The segmenter's samples: rectified plates, with where each character must be found.
 
-use plate_pipeline::cuts::COLUMNS;
-use plate_pipeline::layout::{Form, Route};
-use plate_pipeline::view::{self, STRIP};
+use plate_pipeline::internals::shapes::STRIP;
+use plate_pipeline::internals::shapes::segmenter::COLUMNS;
+use plate_pipeline::internals::view;
+use plate_pipeline::layout::{Form, Layouts, Route};
 use plate_pipeline::{Point, Quad};
 
+use crate::canvas::Canvas;
 use crate::data::photo::{Corners, Example};
-use crate::dice::Dice;
+use crate::rng::Rng;
 use crate::synth::augment::{self, Harshness, Misplacement};
-use crate::synth::canvas::Canvas;
 
 /// A little further off than the aligner is.
 const SLIGHT: Misplacement = Misplacement {
@@ -31,59 +32,68 @@ pub struct Wanted {
     pub hidden: bool,
     /// The column of its cell's centre.
     pub centre: f32,
-    /// The columns that it may lie from there at no cost. Without this tie the nets read by habit.
+    /// The columns that it may lie from there at no cost. Without this limit the nets learn to
+    /// emit a common character anywhere near, instead of looking at the cell.
     pub slack: f32,
 }
 
 /// A standardised strip of an example, and its characters: none if it is no plate.
-pub fn sample(example: &Example, harshness: Harshness, dice: &mut Dice) -> (Vec<f32>, Vec<Wanted>) {
-    let (quad, mut pyramid) = (&example.quad, example.photo.pyramid());
+pub fn sample(
+    layouts: &Layouts,
+    example: &Example,
+    harshness: Harshness,
+    rng: &mut Rng,
+) -> (Vec<f32>, Vec<Wanted>) {
+    let quad = &example.quad;
+    let mut pyramid = example.photo.pyramid();
     let form = match &example.truth {
         Some(truth) => truth.layout.grid.form,
-        None => {
-            *dice.weighted(&[(8.0, Form::OneRow), (1.0, Form::TwoRow), (1.0, Form::Motorcycle)])
-        }
+        None if rng.chance(0.7) => Form::ONE_ROW,
+        None => Form(rng.below(layouts.forms().len())),
     };
-    let strength = dice.between(0.25, 1.25) * if form == Form::OneRow { 1.0 } else { 0.7 };
-    let misplaced = SLIGHT.draw(strength, dice);
+    let strength = rng.between(0.25, 1.25) * if form == Form::ONE_ROW { 1.0 } else { 0.7 };
+    let misplaced = SLIGHT.draw(strength, rng);
     let exact = example.corners == Corners::Exact;
     let whole_frame = pyramid.frame();
-    if example.corners != Corners::Cropped && dice.chance(0.12) {
-        pyramid = pyramid.cropped(augment::tight_frame(quad, dice));
-    } else if exact && dice.chance(0.04) {
-        pyramid = pyramid.cropped(augment::cutting_frame(quad, dice));
+    if example.corners != Corners::Cropped && rng.chance(0.12) {
+        pyramid = pyramid.cropped(augment::tight_frame(quad, rng));
+    } else if exact && rng.chance(0.04) {
+        pyramid = pyramid.cropped(augment::cutting_frame(quad, rng));
     }
     let mut strip = [0.0; STRIP[0] * STRIP[1]];
-    view::strip(&pyramid, &quad.part(&misplaced), form, &mut strip);
+    view::strip(&pyramid, &quad.part(&misplaced), layouts.bands(form), &mut strip);
     let mut canvas = Canvas { width: STRIP[0], height: STRIP[1], pixels: strip.to_vec() };
 
     let mut wanted = Vec::new();
     if let Some(truth) = &example.truth {
         let count = truth.layout.places.len();
-        let covered = (example.corners != Corners::Cropped && dice.chance(0.07)).then(|| {
-            if dice.chance(0.4) { *dice.pick(&[0, count - 1]) } else { dice.below(count) }
-        });
+        let covered = (example.corners != Corners::Cropped && rng.chance(0.07))
+            .then(|| if rng.chance(0.4) { *rng.pick(&[0, count - 1]) } else { rng.below(count) });
         let slack = match example.corners {
-            Corners::Exact if form == Form::OneRow => 1.3,
+            Corners::Exact if form == Form::ONE_ROW => 1.3,
             Corners::Exact | Corners::Marked => 1.8,
             Corners::Cropped => 2.6,
         };
-        for (index, (character, place)) in truth.text.chars().zip(truth.layout.places).enumerate() {
+        for (index, (character, place)) in truth.text.chars().zip(&truth.layout.places).enumerate()
+        {
             let cell = truth.layout.grid.unit_cell(index);
             let [low, high] = misplaced
                 .locate(&cell)
                 .bounds()
-                .map(|corner| view::strip_point(form, index, corner));
+                .map(|corner| view::strip_point(layouts.band_of(&truth.layout, index), corner));
             let mut shown = if pyramid.frame() == whole_frame {
                 1.0
             } else {
                 share_inside(&quad.part(&cell), pyramid.frame())
             };
             if covered == Some(index) {
-                shown = shown.min(cover(&mut canvas, [low, high], exact, dice));
+                shown = shown.min(cover(&mut canvas, [low, high], exact, rng));
             }
-            let class =
-                place.route.alphabet().position(|known| known == character).filter(|_| shown > 0.4);
+            let class = layouts
+                .alphabet(place.route)
+                .chars()
+                .position(|known| known == character)
+                .filter(|_| shown > 0.4);
             let centre = ((low[0] + high[0]) / 2.0 * COLUMNS as f32 / STRIP[0] as f32 - 0.5)
                 .clamp(0.0, COLUMNS as f32 - 1.0);
             wanted.push(Wanted {
@@ -95,28 +105,28 @@ pub fn sample(example: &Example, harshness: Harshness, dice: &mut Dice) -> (Vec<
             });
         }
     }
-    augment::relight(&mut canvas, harshness, dice);
+    augment::relight(&mut canvas, harshness, rng);
     view::standardise(&mut canvas.pixels);
     (canvas.pixels, wanted)
 }
 
 /// Covers a cell of the strip, and returns the share of it that still shows.
-fn cover(strip: &mut Canvas, [mut low, mut high]: [Point; 2], exact: bool, dice: &mut Dice) -> f32 {
+fn cover(strip: &mut Canvas, [mut low, mut high]: [Point; 2], exact: bool, rng: &mut Rng) -> f32 {
     // Half a character can look like another whole one, so the nets must learn to doubt it.
-    let shown = if exact && dice.chance(0.45) { dice.between(0.0, 0.7) } else { 0.0 };
-    let axis = usize::from(dice.chance(0.25));
+    let shown = if exact && rng.chance(0.45) { rng.between(0.0, 0.7) } else { 0.0 };
+    let axis = usize::from(rng.chance(0.25));
     let left_over = shown * (high[axis] - low[axis]);
-    let spare = [dice.between(if exact { 0.0 } else { 0.5 }, 2.5), dice.between(-1.0, 10.0)];
+    let spare = [rng.between(if exact { 0.0 } else { 0.5 }, 2.5), rng.between(-1.0, 10.0)];
     let cell = [low, high];
     (low, high) =
         ([0, 1].map(|axis| low[axis] - spare[axis]), [0, 1].map(|axis| high[axis] + spare[axis]));
     match shown > 0.0 {
-        true if dice.chance(0.5) => low[axis] = cell[0][axis] + left_over,
+        true if rng.chance(0.5) => low[axis] = cell[0][axis] + left_over,
         true => high[axis] = cell[1][axis] - left_over,
         false => {}
     }
-    augment::cover(strip, [low, high], dice);
-    // What is beside a cover is less sure than what is beside the frame.
+    augment::cover(strip, [low, high], rng);
+    // A cover's edge can pass for a stroke, so the part that shows counts for less.
     shown * 0.75
 }
 

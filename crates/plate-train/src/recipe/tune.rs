@@ -5,27 +5,31 @@ use std::path::PathBuf;
 
 use bp_core::Network;
 use image::imageops;
-use plate_pipeline::layout::Layout;
+use plate_pipeline::layout::{Layout, Layouts};
 use plate_pipeline::{Model, Reader};
 use rayon::prelude::*;
 
-use super::cut_loss::learn_strips;
-use super::run::{Plan, Progress, Recipe, make, train};
-use super::step::Learner;
+use super::checkpoint::Plan;
+use super::ctc_loss::learn_strips;
+use super::fingerprint::Fingerprint;
+use super::grow;
+use super::learner::{Learner, Recipe, make};
+use super::run::{Progress, train};
 use super::strips::{self, Wanted};
 use crate::TrainError;
 use crate::data::labels::Label;
+use crate::data::loading::load_grey;
 use crate::data::photo::{Corners, Example, Photo, Truth};
-use crate::data::{checksum, load_grey};
-use crate::dice::Dice;
+use crate::rng::Rng;
 use crate::synth::augment::Harshness;
-use crate::synth::{Setting, Typefaces};
+use crate::synth::{Setting, Synthesiser, Typefaces};
 
 /// One text in this many is kept aside, to measure on.
 const KEPT_ASIDE: usize = 5;
 /// A camera's own photos are as bad as they will get, so they need little more blur.
 const GENTLE: Harshness = Harshness { blur: 0.7, inversion: 0.15 };
-/// The share of each weight's change that is kept. Going part of the way back undoes more forgetting than learning.
+/// The share of each weight's change that is kept. Averaging with the base weights keeps most of what
+/// was learnt from the camera, and restores most of what was forgotten about other photos.
 const KEPT_CHANGE: f32 = 0.5;
 
 /// How to adapt a reader.
@@ -37,11 +41,13 @@ pub struct Tuning {
     pub seed: u64,
     /// A folder to save checkpoints in, and to resume from.
     pub checkpoints: Option<PathBuf>,
+    /// Layouts to learn besides the base model's, of forms that it knows.
+    pub new_layouts: Vec<Layout>,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { samples: 200_000, seed: 1, checkpoints: None }
+        Self { samples: 200_000, seed: 1, checkpoints: None, new_layouts: Vec::new() }
     }
 }
 
@@ -60,9 +66,9 @@ pub struct Tuned {
 pub fn keep_aside(labels: Vec<Label>, seed: u64) -> (Vec<Label>, Vec<Label>) {
     let mut texts: Vec<String> =
         BTreeSet::from_iter(labels.iter().map(|label| label.text.clone())).into_iter().collect();
-    let mut dice = Dice::new(&[seed]);
+    let mut rng = Rng::new(&[seed]);
     let aside: BTreeSet<_> =
-        (0..texts.len() / KEPT_ASIDE).map(|_| texts.swap_remove(dice.below(texts.len()))).collect();
+        (0..texts.len() / KEPT_ASIDE).map(|_| texts.swap_remove(rng.below(texts.len()))).collect();
     let trained: BTreeSet<_> = labels
         .iter()
         .filter(|label| !aside.contains(&label.text))
@@ -83,40 +89,44 @@ pub fn tune_reader(
     mut report: impl FnMut(Progress),
 ) -> Result<Tuned, TrainError> {
     let reader = Reader::new(base.clone());
+    let mut layouts = base.layouts().clone();
+    for layout in &tuning.new_layouts {
+        layouts = layouts.with(layout.clone())?;
+    }
     let labels: Vec<_> = labels.iter().filter(|label| !label.text.is_empty()).collect();
-    let found: Vec<_> =
-        labels.par_iter().map(|label| example(&reader, label)).collect::<Result<_, _>>()?;
+    let found: Vec<_> = labels
+        .par_iter()
+        .map(|label| example(&reader, &layouts, label))
+        .collect::<Result<_, _>>()?;
     let skipped = labels
         .iter()
         .zip(&found)
         .filter(|(_, found)| found.is_none())
         .map(|(label, _)| label.file.clone())
         .collect();
-    let nets = base.segmenter.nets();
-    let nets =
-        [&nets.trunk, &nets.cutter].into_iter().chain(&nets.routed).map(|net| net.to_network());
-    let recipe =
-        TuneRecipe { own: found.into_iter().flatten().collect(), typefaces, base: nets.collect() };
-    if recipe.own.is_empty() {
+    let own: Vec<_> = found.into_iter().flatten().collect();
+    if own.is_empty() {
         return Err(TrainError::NoPlates);
     }
-    let nets = recipe.base.clone();
-    let weights = nets.iter().flat_map(Network::parameters);
-    let data =
-        weights.fold(checksum(&recipe.own), |sum, weight| sum.rotate_left(1) ^ weight.to_bits());
-    let plan = Plan { samples: tuning.samples, rate: 3e-4, seed: tuning.seed, data };
-    let segmenter = super::segmenter::assemble(train(
-        &recipe,
-        nets,
-        plan,
-        tuning.checkpoints.as_deref(),
-        &mut report,
-    )?)?;
+    let nets = grow::segmenter(&base.segmenter, &layouts, tuning.seed)?;
+    let data = Fingerprint::of(&own).with_weights(&nets);
+    // A new character starts from nothing, so it needs longer steps than a new camera does.
+    let (rate, kept_change) =
+        if tuning.new_layouts.is_empty() { (3e-4, KEPT_CHANGE) } else { (2e-3, 1.0) };
+    let plan = Plan { samples: tuning.samples, rate, seed: tuning.seed, data };
+    let synthesiser = Synthesiser { layouts: &layouts, typefaces };
+    let recipe = TuneRecipe { own, synthesiser, base: nets.clone(), kept_change };
+    let nets = train(&recipe, nets, plan, tuning.checkpoints.as_deref(), &mut report)?;
+    let segmenter = super::segmenter::assemble(nets, &layouts)?;
     Ok(Tuned { model: Model { segmenter, ..base.clone() }, learnt: recipe.own.len(), skipped })
 }
 
 /// The labelled plate with a margin, cut from its photo.
-fn example(reader: &Reader, label: &Label) -> Result<Option<Example>, TrainError> {
+fn example(
+    reader: &Reader,
+    layouts: &Layouts,
+    label: &Label,
+) -> Result<Option<Example>, TrainError> {
     let picture = load_grey(&label.file)?;
     let photo = Photo::from(picture);
     let Some(quad) = label.locate(&photo, reader) else {
@@ -124,7 +134,8 @@ fn example(reader: &Reader, label: &Label) -> Result<Option<Example>, TrainError
     };
     let form =
         reader.model().aligner.correct(&photo.pyramid(), &quad, &mut Default::default()).form;
-    let Some(layout) = Layout::of_form(form, &label.text).or_else(|| Layout::of(&label.text))
+    let Some(layout) =
+        layouts.find_in_form(form, &label.text).or_else(|| layouts.find(&label.text))
     else {
         return Ok(None);
     };
@@ -144,14 +155,15 @@ fn example(reader: &Reader, label: &Label) -> Result<Option<Example>, TrainError
         photo: patch.into(),
         quad,
         corners: Corners::Marked,
-        truth: Some(Truth { layout, text: label.text.clone() }),
+        truth: Some(Truth::new(layout, &label.text)),
     }))
 }
 
 struct TuneRecipe<'a> {
     own: Vec<Example>,
-    typefaces: &'a Typefaces,
+    synthesiser: Synthesiser<'a>,
     base: Vec<Network>,
+    kept_change: f32,
 }
 
 impl Recipe for TuneRecipe<'_> {
@@ -160,15 +172,15 @@ impl Recipe for TuneRecipe<'_> {
     type Target = Vec<Wanted>;
 
     fn pool(&self, _: &[Network], samples: usize, round: &[u64]) -> Result<Self::Pool, TrainError> {
-        Ok(make(samples / 9, round, 0, |dice| {
-            Setting::Patch.synthesise(dice.pick(&self.own), self.typefaces, dice)
+        Ok(make(samples / 9, round, 0, |rng| {
+            self.synthesiser.draw(Setting::Patch, rng.pick(&self.own), rng)
         }))
     }
 
-    fn sample(&self, pool: &Self::Pool, slot: usize, dice: &mut Dice) -> (Vec<f32>, Vec<Wanted>) {
+    fn sample(&self, pool: &Self::Pool, slot: usize, rng: &mut Rng) -> (Vec<f32>, Vec<Wanted>) {
         let (examples, harshness) =
             if slot < 6 { (&self.own, GENTLE) } else { (pool, strips::HARSH) };
-        strips::sample(dice.pick(examples), harshness, dice)
+        strips::sample(self.synthesiser.layouts, rng.pick(examples), harshness, rng)
     }
 
     fn learn(
@@ -182,7 +194,7 @@ impl Recipe for TuneRecipe<'_> {
     fn finish(&self, nets: &mut [Network]) {
         for (net, base) in nets.iter_mut().zip(&self.base) {
             let weights = net.parameters_mut().iter_mut().zip(base.parameters());
-            weights.for_each(|(weight, base)| *weight = base + (*weight - base) * KEPT_CHANGE);
+            weights.for_each(|(weight, base)| *weight = base + (*weight - base) * self.kept_change);
         }
     }
 }

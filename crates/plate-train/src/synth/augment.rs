@@ -4,8 +4,8 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{GrayImage, ImageFormat};
 use plate_pipeline::{Point, Quad};
 
-use crate::dice::Dice;
-use crate::synth::canvas::{Canvas, byte};
+use crate::canvas::{Canvas, byte};
+use crate::rng::Rng;
 
 /// How hard [`relight`] is on a view.
 #[derive(Clone, Copy, Debug)]
@@ -17,50 +17,52 @@ pub struct Harshness {
 }
 
 /// Blur, shade, glare, gain, gamma, haze, specks and noise.
-pub fn relight(view: &mut Canvas, harshness: Harshness, dice: &mut Dice) {
-    if dice.chance(0.3) {
-        view.add_noise(dice.between(0.0, 12.0), dice);
+pub fn relight(view: &mut Canvas, harshness: Harshness, rng: &mut Rng) {
+    if rng.chance(0.3) {
+        view.add_noise(rng.between(0.0, 12.0), rng);
     }
-    view.blur(0.25 + dice.mostly_small(harshness.blur, 3));
-    view.smear(dice.mostly_small(harshness.blur * 1.9, 5), dice.between(0.0, std::f32::consts::PI));
-    if dice.chance(0.15) {
-        view.sharpen(dice.between(0.6, 1.5), dice.between(0.3, 1.5));
+    view.blur(0.25 + rng.mostly_small(harshness.blur, 3));
+    view.smear(rng.mostly_small(harshness.blur * 1.9, 5), rng.between(0.0, std::f32::consts::PI));
+    if rng.chance(0.15) {
+        view.sharpen(rng.between(0.6, 1.5), rng.between(0.3, 1.5));
     }
-    let shade = dice.between(0.0, 0.25);
-    view.vary([4, 2], dice, |tone, field| tone * (1.0 + field * shade).max(0.3));
-    if dice.chance(0.2) {
-        let (edge, depth) = (dice.between(1.5, 12.0), dice.between(0.0, 0.65));
-        view.vary([2, 2], dice, |tone, field| {
+    let shade = rng.between(0.0, 0.25);
+    view.vary([4, 2], rng, |tone, field| tone * (1.0 + field * shade).max(0.3));
+    if rng.chance(0.2) {
+        let edge = rng.between(1.5, 12.0);
+        let depth = rng.between(0.0, 0.65);
+        view.vary([2, 2], rng, |tone, field| {
             tone * (1.0 - depth * (field * edge + 0.5).clamp(0.0, 1.0))
         });
     }
-    if dice.chance(0.2) {
-        let glare = dice.between(0.0, 80.0);
-        view.vary([6, 3], dice, |tone, field| tone + field.max(0.0) * glare);
+    if rng.chance(0.2) {
+        let glare = rng.between(0.0, 80.0);
+        view.vary([6, 3], rng, |tone, field| tone + field.max(0.0) * glare);
     }
-    change_tones(view, harshness.inversion, dice);
-    if dice.chance(0.2) {
-        let speck = dice.between(0.0, 255.0);
+    change_tones(view, harshness.inversion, rng);
+    if rng.chance(0.2) {
+        let speck = rng.between(0.0, 255.0);
         view.vary(
             [view.width / 4, view.height / 4],
-            dice,
+            rng,
             |tone, field| if field > 2.1 { speck } else { tone },
         );
     }
-    let grain = dice.mostly_small(0.16, 2) * view.deviation();
+    let grain = rng.mostly_small(0.16, 2) * view.deviation();
     if grain > 0.5 {
-        view.add_noise(grain, dice);
-        view.vary([view.width / 2, view.height / 2], dice, |tone, field| tone + field * grain);
+        view.add_noise(grain, rng);
+        view.vary([view.width / 2, view.height / 2], rng, |tone, field| tone + field * grain);
     }
     view.map(|tone| byte(tone).into());
 }
 
 /// Gain, gamma, inversion and haze, as one curve.
-fn change_tones(view: &mut Canvas, inversion: f32, dice: &mut Dice) {
-    let gain = dice.normal(0.25).exp() / (view.mean() / 153.0).max(1.0);
-    let (gamma, inverted) = (dice.normal(0.3).exp(), dice.chance(inversion));
-    let haze = if dice.chance(0.4) { dice.between(0.0, 0.8) } else { 0.0 };
-    let haze_tone = dice.mostly_small(0.8, 2);
+fn change_tones(view: &mut Canvas, inversion: f32, rng: &mut Rng) {
+    let gain = rng.normal(0.25).exp() / (view.mean() / 153.0).max(1.0);
+    let gamma = rng.normal(0.3).exp();
+    let inverted = rng.chance(inversion);
+    let haze = if rng.chance(0.4) { rng.between(0.0, 0.8) } else { 0.0 };
+    let haze_tone = rng.mostly_small(0.8, 2);
     let curve: [f32; 256] = std::array::from_fn(|tone| {
         let tone = (tone as f32 / 255.0).max(0.002).powf(gamma);
         let tone = if inverted { 1.0 - tone } else { tone };
@@ -71,35 +73,31 @@ fn change_tones(view: &mut Canvas, inversion: f32, dice: &mut Dice) {
 }
 
 /// Hides a rectangle under mud, paper or paint.
-pub fn cover(view: &mut Canvas, area: [Point; 2], dice: &mut Dice) {
-    let tone = if dice.chance(0.5) {
-        dice.between(0.0, 255.0)
-    } else {
-        view.mean() * dice.between(0.5, 1.4)
-    };
-    let (texture, roughness) =
-        (Canvas::field(view.size(), [20, 4], dice), dice.mostly_small(25.0, 2));
+pub fn cover(view: &mut Canvas, area: [Point; 2], rng: &mut Rng) {
+    let tone =
+        if rng.chance(0.5) { rng.between(0.0, 255.0) } else { view.mean() * rng.between(0.5, 1.4) };
+    let texture = Canvas::field(view.size(), [20, 4], rng);
+    let roughness = rng.mostly_small(25.0, 2);
     view.paint(area, |_, at| tone + texture.at(at) * roughness);
 }
 
 /// Gives a plate's surroundings the tone of its ground. In grey, a yellow plate on a green bus has no edge.
-pub fn camouflage(view: &mut Canvas, plate: &Quad, dice: &mut Dice) {
+pub fn camouflage(view: &mut Canvas, plate: &Quad, rng: &mut Rng) {
     let homography = plate.homography();
     let mut tones: Vec<f32> = (0..64)
-        .map(|_| view.at(homography.apply([(); 2].map(|()| dice.between(0.08, 0.92)))))
+        .map(|_| view.at(homography.apply([(); 2].map(|()| rng.between(0.08, 0.92)))))
         .collect();
     // Most of a plate is ground.
-    let ground = *tones.select_nth_unstable_by(32, f32::total_cmp).1 * dice.between(0.9, 1.1);
-    let (inside, mean, trace) = (
-        plate.grown([dice.between(-0.02, 0.0), dice.between(-0.08, 0.0)]),
-        view.mean(),
-        dice.between(0.0, 0.6),
-    );
+    let ground = *tones.select_nth_unstable_by(32, f32::total_cmp).1 * rng.between(0.9, 1.1);
+    let inside = plate.grown([rng.between(-0.02, 0.0), rng.between(-0.08, 0.0)]);
+    let mean = view.mean();
+    let trace = rng.between(0.0, 0.6);
     let [low, high] = plate.bounds();
-    let reach = |dice: &mut Dice| {
-        [dice.between(0.05, 0.8) * plate.width(), dice.between(0.1, 1.0) * plate.height()]
+    let reach = |rng: &mut Rng| {
+        [rng.between(0.05, 0.8) * plate.width(), rng.between(0.1, 1.0) * plate.height()]
     };
-    let (before, after) = (reach(dice), reach(dice));
+    let before = reach(rng);
+    let after = reach(rng);
     let area = [[low[0] - before[0], low[1] - before[1]], [high[0] + after[0], high[1] + after[1]]];
     view.paint(
         area,
@@ -131,15 +129,15 @@ pub struct Misplacement {
 
 impl Misplacement {
     /// The unit square, misplaced `strength` times as far as usual.
-    pub fn draw(&self, strength: f32, dice: &mut Dice) -> Quad {
+    pub fn draw(&self, strength: f32, rng: &mut Rng) -> Quad {
         let [shift, stretch, shear] = [self.shift, self.stretch, self.shear]
-            .map(|axes| axes.map(|deviation| dice.normal(deviation)));
+            .map(|axes| axes.map(|deviation| rng.normal(deviation)));
         let moved = Quad::UNIT.map(|corner| {
             [0, 1].map(|axis| {
                 let together = shift[axis]
                     + (corner[axis] - 0.5) * stretch[axis]
                     + (corner[1 - axis] - 0.5) * shear[axis];
-                corner[axis] + (together + dice.normal(self.corner[axis])) * strength
+                corner[axis] + (together + rng.normal(self.corner[axis])) * strength
             })
         });
         if moved.grown([0.3, 0.6]).is_convex() { moved } else { Quad::UNIT }
@@ -160,7 +158,8 @@ pub struct Pose {
 impl Pose {
     /// `quad` posed about its centre, which moves to `centre`.
     pub fn place(&self, quad: &Quad, centre: Point) -> Quad {
-        let ([from_x, from_y], (sin, cos)) = (quad.centre(), self.turn.sin_cos());
+        let [from_x, from_y] = quad.centre();
+        let (sin, cos) = self.turn.sin_cos();
         quad.map(|[x, y]| {
             let y = (y - from_y) * self.scale[1];
             let x = (x - from_x) * self.scale[0] + y * self.shear;
@@ -179,19 +178,20 @@ pub fn window(from: &Quad, to: &Quad, size: [usize; 2]) -> Quad {
 }
 
 /// The frame of a tight crop around a plate, which may cut into its rim.
-pub fn tight_frame(quad: &Quad, dice: &mut Dice) -> [Point; 2] {
+pub fn tight_frame(quad: &Quad, rng: &mut Rng) -> [Point; 2] {
     let [low, high] = quad.bounds();
-    let spare = if dice.chance(0.25) { dice.between(0.0, 0.22) } else { 0.0 };
+    let spare = if rng.chance(0.25) { rng.between(0.0, 0.22) } else { 0.0 };
     // A tilted plate leaves its corners empty, so people crop those off.
-    let tilt = (high[1] - low[1] - quad.height()).max(0.0) * dice.between(0.0, 0.3);
-    let [left, right] = [(); 2].map(|()| (dice.between(-0.035, 0.035) + spare) * quad.width());
-    let [top, bottom] = [(); 2].map(|()| (dice.between(-0.16, 0.1) + spare) * quad.height() - tilt);
+    let tilt = (high[1] - low[1] - quad.height()).max(0.0) * rng.between(0.0, 0.3);
+    let [left, right] = [(); 2].map(|()| (rng.between(-0.035, 0.035) + spare) * quad.width());
+    let [top, bottom] = [(); 2].map(|()| (rng.between(-0.16, 0.1) + spare) * quad.height() - tilt);
     [[low[0] - left, low[1] - top], [high[0] + right, high[1] + bottom]]
 }
 
 /// A frame that cuts off one end of a plate.
-pub fn cutting_frame(quad: &Quad, dice: &mut Dice) -> [Point; 2] {
-    let (share, side) = (dice.between(0.05, 0.27), dice.below(2));
+pub fn cutting_frame(quad: &Quad, rng: &mut Rng) -> [Point; 2] {
+    let share = rng.between(0.05, 0.27);
+    let side = rng.below(2);
     let mut frame = [[f32::MIN; 2], [f32::MAX; 2]];
     frame[side][0] = quad.homography().apply([[share, 1.0 - share][side], 0.5])[0];
     frame

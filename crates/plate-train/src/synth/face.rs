@@ -1,31 +1,14 @@
-use plate_pipeline::layout::{Cell, SERIAL};
+use plate_pipeline::layout::{Cell, Colour, Ink, SERIAL};
 use plate_pipeline::{Point, Quad};
 
-use super::typefaces::Pen;
-use super::{Design, Typefaces};
-use crate::dice::Dice;
-use crate::synth::canvas::Canvas;
-
-/// The colour of a plate's ground. Its characters are white on blue and black, and black on the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Paint {
-    /// A small vehicle.
-    Blue,
-    /// A large vehicle, trailer, school car or motorcycle.
-    Yellow,
-    /// White fading to green.
-    Green,
-    /// Yellow behind two characters, then green.
-    YellowGreen,
-    /// Police.
-    White,
-    /// Hong Kong, Macau and diplomats.
-    Black,
-}
+use super::text::Design;
+use super::typefaces::{Pen, Typefaces};
+use crate::canvas::Canvas;
+use crate::rng::Rng;
 
 /// The shares of red, green and blue that a camera's one channel sees.
 ///
-/// Everything is drawn in one channel. Drawing three times with the same dice gives colour.
+/// Everything is drawn in one channel. Drawing three times with the same random numbers gives colour.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Light(pub [f32; 3]);
 
@@ -36,8 +19,8 @@ impl Light {
     pub const CHANNELS: [Self; 3] =
         [Self([1.0, 0.0, 0.0]), Self([0.0, 1.0, 0.0]), Self([0.0, 0.0, 1.0])];
 
-    fn tone(self, [low, high]: [[f32; 3]; 2], dice: &mut Dice) -> f32 {
-        (0..3).map(|channel| self.0[channel] * dice.between(low[channel], high[channel])).sum()
+    fn tone(self, [low, high]: [[f32; 3]; 2], rng: &mut Rng) -> f32 {
+        (0..3).map(|channel| self.0[channel] * rng.between(low[channel], high[channel])).sum()
     }
 }
 
@@ -70,13 +53,13 @@ impl Face {
         typefaces: &Typefaces,
         width: f32,
         light: Light,
-        dice: &mut Dice,
+        rng: &mut Rng,
     ) -> Self {
         let size = design.layout.grid.size;
         let scale = (width / size[0] * 1.6).clamp(0.4, 0.9);
-        let holder = dice
+        let holder = rng
             .chance(0.3)
-            .then(|| [dice.between(4.0, 50.0), dice.between(3.0, 22.0), dice.between(3.0, 36.0)]);
+            .then(|| [rng.between(4.0, 50.0), rng.between(3.0, 22.0), rng.between(3.0, 36.0)]);
         let [side, top, bottom] = holder.unwrap_or_default();
         let draft = Draft { typefaces, scale, origin: [side, top], size };
         let mut canvas = Canvas::new(
@@ -84,19 +67,19 @@ impl Face {
             0.0,
         );
         if holder.is_some() {
-            draft.holder(&mut canvas, bottom, dice);
+            draft.holder(&mut canvas, bottom, rng);
         }
-        draft.ground(&mut canvas, design.paint, light, dice);
-        let ink = draft.ink(canvas.size(), design, dice);
-        draft.apply_ink(&mut canvas, ink, design, light, dice);
-        draft.fittings(&mut canvas, dice);
+        draft.ground(&mut canvas, design.paint.ground, light, rng);
+        let ink = draft.ink(canvas.size(), design, rng);
+        draft.apply_ink(&mut canvas, ink, design, light, rng);
+        draft.fittings(&mut canvas, rng);
         let [low, high] = draft.inset(0.0);
         Self { canvas, plate: Quad::rectangle(low, high) }
     }
 }
 
-fn light_or_dark(dice: &mut Dice) -> f32 {
-    if dice.chance(0.5) { dice.between(150.0, 250.0) } else { dice.between(10.0, 100.0) }
+fn light_or_dark(rng: &mut Rng) -> f32 {
+    if rng.chance(0.5) { rng.between(150.0, 250.0) } else { rng.between(10.0, 100.0) }
 }
 
 impl Draft<'_> {
@@ -113,96 +96,94 @@ impl Draft<'_> {
         [self.pixel([by, by]), self.pixel([self.size[0] - by, self.size[1] - by])]
     }
 
-    fn holder(&self, canvas: &mut Canvas, depth: f32, dice: &mut Dice) {
-        let tone = light_or_dark(dice);
+    fn holder(&self, canvas: &mut Canvas, depth: f32, rng: &mut Rng) {
+        let tone = light_or_dark(rng);
         canvas.pixels.fill(tone);
         canvas.border(
-            self.inset(-dice.between(3.0, 14.0)),
-            dice.between(1.0, 7.0) * self.scale,
-            tone + dice.between(-70.0, 50.0),
+            self.inset(-rng.between(3.0, 14.0)),
+            rng.between(1.0, 7.0) * self.scale,
+            tone + rng.between(-70.0, 50.0),
         );
-        if depth > 16.0 && dice.chance(0.7) {
-            let (mut ink, height) = (Canvas::new(canvas.size(), 0.0), depth * 0.65);
-            let left = dice.between(0.1, 0.4) * self.size[0];
-            for index in 0..5 + dice.below(10) {
+        if depth > 16.0 && rng.chance(0.7) {
+            let mut ink = Canvas::new(canvas.size(), 0.0);
+            let height = depth * 0.65;
+            let left = rng.between(0.1, 0.4) * self.size[0];
+            for index in 0..5 + rng.below(10) {
                 let cell = Cell {
                     corner: [left + index as f32 * height * 0.9, self.size[1] + depth * 0.2],
                     size: [height * 0.7, height],
                 };
-                if let Some(glyph) = self.typefaces.pick(dice.character(SERIAL), [45.0, 90.0], dice)
-                {
+                if let Some(glyph) = self.typefaces.pick(rng.character(SERIAL), [45.0, 90.0], rng) {
                     Pen { level: 0.3, sharpness: 2.0 }.draw(
                         &mut ink,
                         glyph,
                         &self.cell(cell),
                         0.0,
-                        dice,
+                        rng,
                     );
                 }
             }
-            let lettering = dice.between(0.0, 255.0);
+            let lettering = rng.between(0.0, 255.0);
             canvas.combine(&ink, |tone, ink| tone + (lettering - tone) * ink);
         }
     }
 
-    fn ground(&self, canvas: &mut Canvas, paint: Paint, light: Light, dice: &mut Dice) {
+    fn ground(&self, canvas: &mut Canvas, paint: Colour, light: Light, rng: &mut Rng) {
         let tone = match paint {
-            Paint::Blue => light.tone(BLUE, dice),
-            Paint::Yellow => light.tone(YELLOW, dice),
-            Paint::Green | Paint::YellowGreen => light.tone(GREEN, dice),
-            Paint::White => dice.between(205.0, 240.0),
-            Paint::Black => dice.between(15.0, 50.0),
+            Colour::Blue => light.tone(BLUE, rng),
+            Colour::Yellow => light.tone(YELLOW, rng),
+            Colour::Green | Colour::YellowGreen => light.tone(GREEN, rng),
+            Colour::White => rng.between(205.0, 240.0),
+            _ => rng.between(15.0, 50.0),
         };
         let [low, high] = self.inset(0.0);
-        let fade = if paint == Paint::Green { dice.between(70.0, 130.0) * self.scale } else { 0.1 };
+        let fade = if paint == Colour::Green { rng.between(70.0, 130.0) * self.scale } else { 0.1 };
         canvas.paint([low, high], |_, [_, y]| {
             tone + (235.0 - tone) * (1.0 - (y - low[1]) / fade).clamp(0.0, 1.0)
         });
-        if paint == Paint::YellowGreen {
-            let yellow = light.tone(YELLOW, dice);
+        if paint == Colour::YellowGreen {
+            let yellow = light.tone(YELLOW, rng);
             canvas.paint([low, self.pixel([137.0, self.size[1]])], |_, _| yellow);
         }
     }
 
     /// From 0 to 1, the ink of the characters, the rim and the dot.
-    fn ink(&self, size: [usize; 2], design: &Design, dice: &mut Dice) -> Canvas {
-        let (mut ink, grid) = (Canvas::new(size, 0.0), design.layout.grid);
-        let pen = Pen { level: dice.between(0.27, 0.62), sharpness: dice.between(2.5, 5.0) };
-        let drop = dice.between(-3.0, 3.0);
+    fn ink(&self, size: [usize; 2], design: &Design, rng: &mut Rng) -> Canvas {
+        let mut ink = Canvas::new(size, 0.0);
+        let grid = &design.layout.grid;
+        let pen = Pen { level: rng.between(0.27, 0.62), sharpness: rng.between(2.5, 5.0) };
+        let drop = rng.between(-3.0, 3.0);
         for (character, &Cell { corner: [x, y], size: [width, height] }) in
-            design.text.chars().zip(grid.cells)
+            design.text.chars().zip(&grid.cells)
         {
-            let Some(glyph) = self.typefaces.pick(character, [width, height], dice) else {
+            let Some(glyph) = self.typefaces.pick(character, [width, height], rng) else {
                 continue;
             };
-            let corner = [x + dice.between(-1.0, 1.5), y + drop + dice.between(-1.0, 1.5)];
-            let size = [width + dice.between(-2.0, 1.0), height + dice.between(-3.0, 1.0)];
-            let bend = if !character.is_ascii() && dice.chance(0.7) {
-                dice.between(0.005, 0.026)
+            let corner = [x + rng.between(-1.0, 1.5), y + drop + rng.between(-1.0, 1.5)];
+            let size = [width + rng.between(-2.0, 1.0), height + rng.between(-3.0, 1.0)];
+            let bend = if !character.is_ascii() && rng.chance(0.7) {
+                rng.between(0.005, 0.026)
             } else {
                 0.0
             };
-            pen.draw(&mut ink, glyph, &self.cell(Cell { corner, size }), bend, dice);
+            pen.draw(&mut ink, glyph, &self.cell(Cell { corner, size }), bend, rng);
         }
-        if dice.chance(0.85) {
-            ink.border(
-                self.inset(dice.between(1.0, 4.0)),
-                dice.between(1.8, 4.5) * self.scale,
-                1.0,
-            );
+        if rng.chance(0.85) {
+            ink.border(self.inset(rng.between(1.0, 4.0)), rng.between(1.8, 4.5) * self.scale, 1.0);
         }
-        if dice.chance(0.8) {
-            let emblem = grid.cells.len() == 8;
+        if let Some(separator) = grid.separator.filter(|_| rng.chance(0.8)) {
+            let emblem = separator.radius > 5.0;
             let (radius, strength) = if emblem {
-                (dice.between(9.0, 16.0), dice.between(0.15, 0.6))
+                (separator.radius * rng.between(0.72, 1.28), rng.between(0.15, 0.6))
             } else {
-                (5.0, 1.0)
+                (separator.radius, 1.0)
             };
-            ink.disc(self.pixel(grid.separator), radius * self.scale, strength);
+            ink.disc(self.pixel(separator.centre), radius * self.scale, strength);
         }
-        if dice.chance(0.3) {
-            let (patchiness, left) = (dice.between(0.2, 0.7), dice.between(1.0, 1.8));
-            ink.vary([26, 8], dice, |ink, field| ink * (left + field * patchiness).clamp(0.0, 1.0));
+        if rng.chance(0.3) {
+            let patchiness = rng.between(0.2, 0.7);
+            let left = rng.between(1.0, 1.8);
+            ink.vary([26, 8], rng, |ink, field| ink * (left + field * patchiness).clamp(0.0, 1.0));
         }
         ink
     }
@@ -213,20 +194,14 @@ impl Draft<'_> {
         ink: Canvas,
         design: &Design,
         light: Light,
-        dice: &mut Dice,
+        rng: &mut Rng,
     ) {
-        let pale = matches!(design.paint, Paint::Blue | Paint::Black);
-        let tone = if pale { dice.between(190.0, 255.0) } else { dice.between(5.0, 60.0) };
+        let pale = design.paint.ink == Ink::White;
+        let tone = if pale { rng.between(190.0, 255.0) } else { rng.between(5.0, 60.0) };
         canvas.combine(&ink, |ground, ink| ground + (tone - ground) * ink);
-        for (character, &cell) in design.text.chars().zip(design.layout.grid.cells) {
-            if dice.chance(if character == '警' {
-                0.85
-            } else if "使领".contains(character) {
-                0.4
-            } else {
-                0.0
-            }) {
-                let red = light.tone(RED, dice);
+        for (place, &cell) in design.layout.places.iter().zip(&design.layout.grid.cells) {
+            if rng.chance(place.red) {
+                let red = light.tone(RED, rng);
                 canvas.paint(self.cell(cell).grown([0.07, 0.05]).bounds(), |old, at| {
                     old + (red - tone) * ink.at(at)
                 });
@@ -234,39 +209,38 @@ impl Draft<'_> {
         }
         // The characters are pressed out of the metal, so one side catches the light.
         let offset =
-            [2.5, 3.5].map(|reach| (dice.between(-reach, reach) * self.scale).round() as isize);
-        let (mut relief, strength) = (ink, dice.between(-50.0, 50.0));
+            [2.5, 3.5].map(|reach| (rng.between(-reach, reach) * self.scale).round() as isize);
+        let mut relief = ink;
+        let strength = rng.between(-50.0, 50.0);
         relief.convolve(&[(offset, strength), ([0, 0], -strength)]);
         canvas.combine(&relief, |tone, relief| tone + relief);
     }
 
     /// Screws, and a frame over the plate's edge.
-    fn fittings(&self, canvas: &mut Canvas, dice: &mut Dice) {
+    fn fittings(&self, canvas: &mut Canvas, rng: &mut Rng) {
         let [width, height] = self.size;
-        if dice.chance(0.8) {
-            let (tone, radius) = (
-                light_or_dark(dice),
-                dice.between(5.0, 11.0) * self.scale * (width / 440.0).sqrt(),
-            );
-            let along = if height > 200.0 && dice.chance(0.6) { 0.17 } else { 0.25 };
+        if rng.chance(0.8) {
+            let tone = light_or_dark(rng);
+            let radius = rng.between(5.0, 11.0) * self.scale * (width / 440.0).sqrt();
+            let along = if height > 200.0 && rng.chance(0.6) { 0.17 } else { 0.25 };
             for [x, y] in [
                 [along, 13.0],
                 [1.0 - along, 13.0],
                 [along, height - 13.0],
                 [1.0 - along, height - 13.0],
             ] {
-                if dice.chance(0.9) {
-                    let centre = self.pixel([x * width + dice.between(-8.0, 8.0), y]);
+                if rng.chance(0.9) {
+                    let centre = self.pixel([x * width + rng.between(-8.0, 8.0), y]);
                     canvas.disc(centre, radius, tone);
-                    canvas.disc(centre, radius / 2.0, dice.between(30.0, 200.0));
+                    canvas.disc(centre, radius / 2.0, rng.between(30.0, 200.0));
                 }
             }
         }
-        if dice.chance(0.45) {
+        if rng.chance(0.45) {
             canvas.border(
                 self.inset(0.0),
-                dice.between(2.0, 11.0) * self.scale * (width / 440.0),
-                light_or_dark(dice),
+                rng.between(2.0, 11.0) * self.scale * (width / 440.0),
+                light_or_dark(rng),
             );
         }
     }

@@ -1,25 +1,30 @@
 use image::RgbImage;
-use plate_pipeline::layout::{DIGITS, Form, OFFICES};
-use plate_pipeline::{Character, Quad, view};
+use plate_pipeline::internals::view;
+use plate_pipeline::layout::{DIGITS, Form, Layouts, OFFICES, Route};
+use plate_pipeline::{Character, Quad};
 
-use super::{Design, Face, Light, Typefaces, random_design};
+use super::augment::{Pose, compress, window};
+use super::face::{Face, Light};
+use super::text::Design;
+use super::typefaces::Typefaces;
+use crate::canvas::{Canvas, byte};
 use crate::data::photo::{self, Corners, Example, Photo, Truth};
-use crate::dice::Dice;
-use crate::synth::augment::{Pose, compress, window};
-use crate::synth::canvas::{Canvas, byte};
+use crate::rng::Rng;
 
 /// Warps `face` into `scene` so that the plate's corners are at `quad`, lit like the place it covers.
 ///
 /// `brightness` is that place's, from 0 to 1.
-fn paste(scene: &mut Canvas, face: Face, quad: &Quad, brightness: f32, dice: &mut Dice) {
+fn paste(scene: &mut Canvas, face: Face, quad: &Quad, brightness: f32, rng: &mut Rng) {
     let Face { mut canvas, plate } = face;
-    let (haze, haze_tone) = (dice.mostly_small(0.55, 2), dice.between(60.0, 190.0));
-    let gain = (brightness * dice.between(1.3, 2.7)).clamp(0.25, 1.25);
-    let (shade, grime) = (dice.between(0.0, 0.15), dice.between(0.0, 0.09));
-    canvas.vary([4, 2], dice, |tone, field| {
+    let haze = rng.mostly_small(0.55, 2);
+    let haze_tone = rng.between(60.0, 190.0);
+    let gain = (brightness * rng.between(1.3, 2.7)).clamp(0.25, 1.25);
+    let shade = rng.between(0.0, 0.15);
+    let grime = rng.between(0.0, 0.09);
+    canvas.vary([4, 2], rng, |tone, field| {
         (tone + (haze_tone - tone) * haze) * gain * (1.0 + field * shade)
     });
-    canvas.vary([25, 9], dice, |tone, field| tone * (1.0 + field * grime));
+    canvas.vary([25, 9], rng, |tone, field| tone * (1.0 + field * grime));
     let face = Photo::from(canvas.to_image());
     let [low, high] = quad.part(&plate.locate(&face.whole())).bounds();
     let (low, high) = (low.map(f32::floor), high.map(f32::ceil));
@@ -38,21 +43,15 @@ pub fn paste_in_colour(
     design: &Design,
     typefaces: &Typefaces,
     quad: &Quad,
-    dice: &mut Dice,
+    rng: &mut Rng,
 ) {
-    let start = dice.clone();
+    let start = rng.clone();
     for (channel, light) in Light::CHANNELS.into_iter().enumerate() {
-        *dice = start.clone();
+        *rng = start.clone();
         let pixels = photo.pixels().map(|pixel| pixel[channel].into()).collect();
         let mut scene =
             Canvas { width: photo.width() as usize, height: photo.height() as usize, pixels };
-        paste(
-            &mut scene,
-            Face::draw(design, typefaces, quad.width(), light, dice),
-            quad,
-            0.47,
-            dice,
-        );
+        paste(&mut scene, Face::draw(design, typefaces, quad.width(), light, rng), quad, 0.47, rng);
         scene.blur(0.5);
         photo.pixels_mut().zip(scene.pixels).for_each(|(pixel, tone)| pixel[channel] = byte(tone));
     }
@@ -69,16 +68,16 @@ pub enum Setting {
 
 impl Setting {
     /// The surroundings of `host`'s plate from a new distance and angle, and the plate's corners in them.
-    fn reframe(self, host: &Example, tallness: f32, dice: &mut Dice) -> (Canvas, Quad) {
+    fn reframe(self, host: &Example, tallness: f32, rng: &mut Rng) -> (Canvas, Quad) {
         let width = match self {
-            Self::Patch if dice.chance(0.5) => dice.between(115.0, 160.0),
-            Self::Patch => dice.between(55.0, 125.0),
-            Self::Scene => dice.between(46.0, 60.0),
+            Self::Patch if rng.chance(0.5) => rng.between(115.0, 160.0),
+            Self::Patch => rng.between(55.0, 125.0),
+            Self::Scene => rng.between(46.0, 60.0),
         };
         let scale = width / host.quad.width();
-        let squeeze = if dice.chance(0.15) { dice.between(1.0, 1.7) } else { 1.0 };
-        let turn = dice.normal(0.05) * if dice.chance(0.15) { 3.0 } else { 1.0 };
-        let pose = Pose { scale: [scale, scale * squeeze], shear: dice.normal(0.05), turn };
+        let squeeze = if rng.chance(0.15) { rng.between(1.0, 1.7) } else { 1.0 };
+        let turn = rng.normal(0.05) * if rng.chance(0.15) { 3.0 } else { 1.0 };
+        let pose = Pose { scale: [scale, scale * squeeze], shear: rng.normal(0.05), turn };
         let size = match self {
             Self::Patch => {
                 let [low, high] =
@@ -93,34 +92,49 @@ impl Setting {
         view::fill_unseen(&mut canvas.pixels);
         (canvas, quad)
     }
+}
 
+/// Draws plates of a table's layouts over real ones.
+#[derive(Clone, Copy, Debug)]
+pub struct Synthesiser<'a> {
+    /// The layouts to draw.
+    pub layouts: &'a Layouts,
+    /// The shapes to draw them with.
+    pub typefaces: &'a Typefaces,
+}
+
+impl Synthesiser<'_> {
     /// A new synthetic plate over the plate of `host`, or over the place that `host` marks.
-    pub fn synthesise(self, host: &Example, typefaces: &Typefaces, dice: &mut Dice) -> Example {
-        let mut design = random_design(dice);
-        let mut truth = Truth { layout: design.layout, text: design.text.clone() };
+    pub fn draw(&self, setting: Setting, host: &Example, rng: &mut Rng) -> Example {
+        let mut design = Design::any(self.layouts, rng);
+        let mut truth = Truth::new(&design.layout, &design.text);
         // A foreign plate or a sign has no province, and must not be given the nearest one.
-        if self == Self::Patch && design.layout.places[0].allowed != DIGITS && dice.chance(0.015) {
+        if setting == Setting::Patch
+            && design.layout.places[0].route == Route::Province
+            && rng.chance(0.015)
+        {
             let rest = || design.text.chars().skip(1);
             truth.text = [Character::HIDDEN].into_iter().chain(rest()).collect();
             let stranger =
-                if dice.chance(0.8) { dice.character(OFFICES) } else { dice.character(DIGITS) };
+                if rng.chance(0.8) { rng.character(OFFICES) } else { rng.character(DIGITS) };
             design.text = [stranger].into_iter().chain(rest()).collect();
         }
-        let tallness = match design.layout.grid.form {
-            Form::OneRow => 1.0,
-            Form::TwoRow => dice.between(1.35, 1.65),
-            Form::Motorcycle => dice.between(1.7, 2.1),
+        // How many times as tall as the plate that it covers.
+        let grid = &design.layout.grid;
+        let tallness = match grid.form {
+            Form::ONE_ROW => 1.0,
+            _ => 440.0 / 140.0 / grid.aspect_ratio() * rng.between(0.86, 1.05),
         };
-        let (mut canvas, covered) = self.reframe(host, tallness, dice);
+        let (mut canvas, covered) = setting.reframe(host, tallness, rng);
         // A little larger, so that no rim of the real plate shows.
-        let spare = dice.between(0.01, 0.05);
+        let spare = rng.between(0.01, 0.05);
         let quad = covered.grown([spare, (tallness - 1.0) / 2.0 + spare]);
         let brightness = photo::sample(&host.photo.pyramid(), &host.quad, [16, 4]).mean() / 255.0;
-        let face = Face::draw(&design, typefaces, quad.width(), Light::GREY, dice);
-        paste(&mut canvas, face, &quad, if brightness.is_nan() { 0.45 } else { brightness }, dice);
-        canvas.blur(dice.between(0.3, 1.0) * (quad.width() / 136.0).max(0.6));
+        let face = Face::draw(&design, self.typefaces, quad.width(), Light::GREY, rng);
+        paste(&mut canvas, face, &quad, if brightness.is_nan() { 0.45 } else { brightness }, rng);
+        canvas.blur(rng.between(0.3, 1.0) * (quad.width() / 136.0).max(0.6));
         Example {
-            photo: photograph(canvas, dice),
+            photo: photograph(canvas, rng),
             quad,
             corners: Corners::Exact,
             truth: Some(truth),
@@ -129,18 +143,17 @@ impl Setting {
 }
 
 /// A real plate as another camera might have taken it: smaller, at a new angle, compressed again.
-pub fn repose(example: &Example, dice: &mut Dice) -> Example {
-    let (canvas, quad) = Setting::Patch.reframe(example, 1.0, dice);
-    Example { photo: photograph(canvas, dice), quad, ..example.clone() }
+pub fn repose(example: &Example, rng: &mut Rng) -> Example {
+    let (canvas, quad) = Setting::Patch.reframe(example, 1.0, rng);
+    Example { photo: photograph(canvas, rng), quad, ..example.clone() }
 }
 
 /// Adds a camera's sharpening, noise and compression.
-fn photograph(mut canvas: Canvas, dice: &mut Dice) -> Photo {
-    if dice.chance(0.4) {
-        canvas.sharpen(dice.between(0.7, 1.8), dice.between(0.3, 1.5));
+fn photograph(mut canvas: Canvas, rng: &mut Rng) -> Photo {
+    if rng.chance(0.4) {
+        canvas.sharpen(rng.between(0.7, 1.8), rng.between(0.3, 1.5));
     }
-    canvas.add_noise(dice.between(0.0, 4.0), dice);
+    canvas.add_noise(rng.between(0.0, 4.0), rng);
     let picture = canvas.to_image();
-    if dice.chance(0.6) { compress(picture, dice.between(35.0, 92.0) as u8) } else { picture }
-        .into()
+    if rng.chance(0.6) { compress(picture, rng.between(35.0, 92.0) as u8) } else { picture }.into()
 }

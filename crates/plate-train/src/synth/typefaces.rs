@@ -3,20 +3,17 @@ use std::path::Path;
 
 use image::GrayImage;
 use image::imageops::{self, FilterType};
-use plate_pipeline::layout::Route;
+use plate_draw::font::StrokeFont;
 use plate_pipeline::{Point, Quad};
 
 use crate::TrainError;
-use crate::data::characters;
-use crate::dice::Dice;
-use crate::synth::canvas::Canvas;
-use crate::synth::font::StrokeFont;
+use crate::canvas::Canvas;
+use crate::data::glyphs::{self, GlyphPicture, PHOTO_STYLE};
+use crate::rng::Rng;
 
 /// The styles of a glyph folder that are the plate typeface: one-row, new-energy, and two-row top and bottom.
 const PLATE_STYLES: [&str; 4] = ["single", "green", "upper", "lower"];
 const STROKE_STYLE: &str = "stroke";
-/// The style of hanzi that were cut from photos.
-const PHOTO_STYLE: &str = "photo";
 /// Pixels of blank around a stored glyph.
 const MARGIN: u32 = 6;
 
@@ -54,11 +51,10 @@ pub struct Typefaces(BTreeMap<char, BTreeMap<String, Vec<Glyph>>>);
 /// The project's own stroke font alone.
 impl Default for Typefaces {
     fn default() -> Self {
-        let (mut typefaces, font) = (Self(BTreeMap::new()), StrokeFont::builtin());
-        for character in Route::ALL.into_iter().flat_map(Route::alphabet) {
-            if let Some(ink) =
-                font.draw(character, 90, 180).filter(|_| !typefaces.0.contains_key(&character))
-            {
+        let mut typefaces = Self(BTreeMap::new());
+        let font = StrokeFont::builtin();
+        for character in font.characters() {
+            if let Some(ink) = font.draw(character, 90, 180) {
                 typefaces.add(STROKE_STYLE, character, &ink);
             }
         }
@@ -79,48 +75,19 @@ impl Typefaces {
 
     /// Adds the pictures named `<style>_<character>.png` in a folder: white ink on black, filling the cell.
     pub fn add_glyphs(&mut self, folder: &Path) -> Result<(), TrainError> {
-        for path in crate::data::pictures_in(folder)? {
-            let name = path.file_stem().and_then(|name| name.to_str()?.rsplit_once('_'));
-            let Some((style, Ok(character))) =
-                name.map(|(style, character)| (style, character.parse()))
-            else {
-                return Err(TrainError::data(
-                    path,
-                    "a glyph must be named STYLE_CHARACTER, as single_A.png is",
-                ));
-            };
-            self.add(style, character, &crate::data::load_grey(&path)?);
-        }
+        self.add_pictures(&glyphs::load(folder)?);
         Ok(())
     }
 
-    /// Adds the hanzi in a folder of characters cut from photos, white ink on black.
-    pub fn add_characters(&mut self, folder: &Path) -> Result<(), TrainError> {
-        for (character, picture) in characters::pictures(folder)? {
-            let inked = || {
-                picture
-                    .enumerate_pixels()
-                    .filter(|(_, _, tone)| tone[0] > 64)
-                    .map(|(x, y, _)| (x, y))
-            };
-            if !character.is_ascii() && inked().count() > 60 {
-                let (left, top) = inked()
-                    .fold((u32::MAX, u32::MAX), |(left, top), (x, y)| (left.min(x), top.min(y)));
-                let (right, bottom) =
-                    inked().fold((0, 0), |(right, bottom), (x, y)| (right.max(x), bottom.max(y)));
-                self.add(
-                    PHOTO_STYLE,
-                    character,
-                    &imageops::crop_imm(&picture, left, top, right + 1 - left, bottom + 1 - top)
-                        .to_image(),
-                );
-            }
+    /// Adds glyphs that are in memory.
+    pub fn add_pictures(&mut self, pictures: &[GlyphPicture]) {
+        for GlyphPicture { style, character, ink } in pictures {
+            self.add(style, *character, ink);
         }
-        Ok(())
     }
 
     /// A shape for `character`, mostly in the style that suits a cell of this size in millimetres.
-    pub(super) fn pick(&self, character: char, cell: [f32; 2], dice: &mut Dice) -> Option<&Glyph> {
+    pub(super) fn pick(&self, character: char, cell: [f32; 2], rng: &mut Rng) -> Option<&Glyph> {
         // Plates draw the letter O as a zero.
         let styles = self.0.get(&if character == 'O' { '0' } else { character })?;
         let suited = PLATE_STYLES[match cell {
@@ -140,8 +107,8 @@ impl Typefaces {
         };
         let choices: Vec<_> =
             styles.iter().map(|(style, glyphs)| (weight(style), glyphs)).collect();
-        let glyphs = *dice.weighted(&choices);
-        Some(dice.pick(glyphs))
+        let glyphs = *rng.weighted(&choices);
+        Some(rng.pick(glyphs))
     }
 }
 
@@ -154,12 +121,12 @@ pub(super) struct Pen {
 
 impl Pen {
     /// Adds a glyph's ink, from 0 to 1, to the rectangle `cell`. `bend` distorts it, in shares of its size.
-    pub fn draw(&self, ink: &mut Canvas, glyph: &Glyph, cell: &Quad, bend: f32, dice: &mut Dice) {
+    pub fn draw(&self, ink: &mut Canvas, glyph: &Glyph, cell: &Quad, bend: f32, rng: &mut Rng) {
         let [low, high] = cell.bounds();
         let size = [high[0] - low[0], high[1] - low[1]];
         let reach = cell.grown([0.07, 0.05]).bounds();
         let extent = [0, 1].map(|axis| (reach[1][axis] - reach[0][axis]) as usize + 4);
-        let bends = (bend > 0.0).then(|| [(); 2].map(|()| Canvas::field(extent, [3, 4], dice)));
+        let bends = (bend > 0.0).then(|| [(); 2].map(|()| Canvas::field(extent, [3, 4], rng)));
         ink.paint(reach, |old, at| {
             let mut unit = [0, 1].map(|axis| (at[axis] - low[axis]) / size[axis]);
             if let Some(bends) = &bends {

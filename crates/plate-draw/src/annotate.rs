@@ -1,16 +1,7 @@
-//! Pictures for people: a photo with its readings drawn on, and what each stage of a reader saw.
-
-mod canvas;
-mod explain;
-mod stages;
-
 use image::{Rgb, RgbImage};
 use plate_pipeline::{Frame, Readings};
 
-pub use explain::{Explanation, SeenPlate};
-
-const READ: Rgb<u8> = Rgb([40, 220, 90]);
-const REFUSED: Rgb<u8> = Rgb([255, 160, 30]);
+use crate::canvas::{self, READ, REFUSED};
 
 /// The photo with each plate outlined under its text: green if it was read, orange if refused.
 pub fn annotate(frame: &Frame, readings: &Readings) -> RgbImage {
@@ -37,20 +28,15 @@ pub fn annotate(frame: &Frame, readings: &Readings) -> RgbImage {
 
 #[cfg(test)]
 mod tests {
-    use plate_pipeline::{Colour, Kind, Plate, Quad, Refusal};
+    use plate_pipeline::layout::{Form, Layouts};
+    use plate_pipeline::{Plate, Quad, Refusal};
 
     use super::*;
 
     fn plate(corners: Quad, reason: Option<Refusal>) -> Plate {
-        let (kind, colour) = (Kind::Ordinary, Colour::Blue);
         Plate {
-            text: "京A12?45".into(),
-            confidence: 0.9,
-            kind,
-            colour,
-            corners,
-            characters: Vec::new(),
             reason,
+            ..Plate::certain("京A12?45", Layouts::builtin().commonest(Form::ONE_ROW), corners)
         }
     }
 

@@ -1,10 +1,16 @@
-//! The segmenter's loss: minus the log of the sum over every right cut of a strip.
+//! The segmenter's loss, a form of CTC: minus the log of the probability of all the cuts of a strip
+//! that spell its text. `plate_pipeline::internals::ctc` explains the sum.
+//!
+//! Unlike plain CTC, each character is tied to the columns near its cell. The gradient at a column's
+//! softmax is its probabilities, less the posterior of each output there.
 
 use bp_core::softmax;
-use plate_pipeline::cuts::{COLUMNS, Cuts, LONGEST_RUN, Run};
-use plate_pipeline::segmenter::{self, CONTEXT, CUTTER_OUTPUTS, GAP, HIDDEN};
+use plate_pipeline::internals::ctc::{Cuts, Run};
+use plate_pipeline::internals::shapes::segmenter::{
+    self, COLUMNS, CONTEXT, CUTTER_OUTPUTS, GAP, HIDDEN, LONGEST_RUN,
+};
 
-use super::step::Learner;
+use super::learner::Learner;
 use super::strips::Wanted;
 use crate::TrainError;
 
@@ -69,30 +75,30 @@ pub(super) fn learn_strips(
         head.classes = learner.net.output().size();
         head.chances = learner.forward(&head.inputs)?.to_vec();
         head.chances.chunks_exact_mut(head.classes).for_each(softmax);
-        head.slopes = vec![0.0; head.chances.len()];
+        head.gradients = vec![0.0; head.chances.len()];
     }
 
     let loss: f32 = columns
         .chunks_exact_mut(COLUMNS)
         .zip(wanted)
-        .map(|(columns, wanted)| loss_to_slopes(columns, wanted, &mut heads))
+        .map(|(columns, wanted)| loss_and_gradient(columns, wanted, &mut heads))
         .sum();
 
-    let cut_slopes: Vec<f32> = columns.iter().flat_map(|column| column.cut).collect();
-    let mut feature_slopes = cutter.backward_to_inputs(&features, &cut_slopes)?.to_vec();
+    let cut_gradients: Vec<f32> = columns.iter().flat_map(|column| column.cut).collect();
+    let mut feature_gradients = cutter.backward_to_inputs(&features, &cut_gradients)?.to_vec();
     for (head, learner) in heads.iter().zip(routed).filter(|(head, _)| !head.starts.is_empty()) {
-        for (slopes, &start) in learner
-            .backward_to_inputs(&head.inputs, &head.slopes)?
+        for (gradients, &start) in learner
+            .backward_to_inputs(&head.inputs, &head.gradients)?
             .chunks_exact(CONTEXT * depth)
             .zip(&head.starts)
         {
-            feature_slopes[start..]
+            feature_gradients[start..]
                 .iter_mut()
-                .zip(slopes)
-                .for_each(|(total, slope)| *total += slope);
+                .zip(gradients)
+                .for_each(|(total, gradient)| *total += gradient);
         }
     }
-    trunk.backward(strips, &feature_slopes)?;
+    trunk.backward(strips, &feature_gradients)?;
     Ok(loss)
 }
 
@@ -104,17 +110,19 @@ struct Head {
     starts: Vec<usize>,
     classes: usize,
     chances: Vec<f32>,
-    slopes: Vec<f32>,
+    gradients: Vec<f32>,
 }
 
 /// Returns minus the log of the sum over every right cut of one strip, and leaves its gradient in
 /// the columns and the heads.
-fn loss_to_slopes(columns: &mut [Column], wanted: &[Wanted], heads: &mut [Head; 4]) -> f32 {
+fn loss_and_gradient(columns: &mut [Column], wanted: &[Wanted], heads: &mut [Head; 4]) -> f32 {
     // The floor keeps a hopeless sample's sum above zero, so that it still teaches.
     let floored = |chance: f32| f64::from(chance) + 1e-12;
-    let (mut runs, mut outputs) = (Vec::new(), Vec::new());
+    let mut runs = Vec::new();
+    let mut outputs = Vec::new();
     for (place, wanted) in wanted.iter().enumerate() {
-        let (route, head) = (wanted.route as usize, &heads[wanted.route as usize]);
+        let route = wanted.route as usize;
+        let head = &heads[wanted.route as usize];
         let named = |column: &Column| {
             column.rows[route]
                 .zip(wanted.class)
@@ -146,10 +154,10 @@ fn loss_to_slopes(columns: &mut [Column], wanted: &[Wanted], heads: &mut [Head; 
         columns.iter_mut().for_each(|column| column.cut.fill(0.0));
         return 0.0;
     }
-    // A softmax's gradient is its probabilities less the shares of the cuts that chose each output.
+    // Every column starts as a gap for certain, and each run then moves its posterior to its own output.
     columns.iter_mut().for_each(|column| column.cut[GAP] -= 1.0);
     for ((run, output), share) in
-        runs.iter().zip(outputs).zip(cuts.shares()).filter(|(_, share)| *share > 1e-7)
+        runs.iter().zip(outputs).zip(cuts.posteriors()).filter(|(_, share)| *share > 1e-7)
     {
         let share = share as f32;
         for column in &mut columns[run.columns.clone()] {
@@ -161,32 +169,35 @@ fn loss_to_slopes(columns: &mut [Column], wanted: &[Wanted], heads: &mut [Head; 
                 .zip(wanted[run.place].class)
             {
                 let row = row * head.classes..(row + 1) * head.classes;
-                head.slopes[row.clone()]
+                head.gradients[row.clone()]
                     .iter_mut()
                     .zip(&head.chances[row.clone()])
-                    .for_each(|(slope, chance)| *slope += chance * share / CHARACTERS);
-                head.slopes[row.start + class] -= share / CHARACTERS;
+                    .for_each(|(gradient, chance)| *gradient += chance * share / CHARACTERS);
+                head.gradients[row.start + class] -= share / CHARACTERS;
             }
         }
     }
-    columns.iter_mut().flat_map(|column| &mut column.cut).for_each(|slope| *slope /= CHARACTERS);
+    columns
+        .iter_mut()
+        .flat_map(|column| &mut column.cut)
+        .for_each(|gradient| *gradient /= CHARACTERS);
     -cuts.total().ln() as f32 / CHARACTERS
 }
 
 #[cfg(test)]
 mod tests {
     use bp_core::{Network, Pass};
-    use plate_pipeline::layout::Route;
-    use plate_pipeline::view::STRIP;
+    use plate_pipeline::internals::shapes::STRIP;
+    use plate_pipeline::layout::{Layouts, Route};
 
     use super::*;
-    use crate::dice::Dice;
     use crate::recipe::segmenter::nets;
+    use crate::rng::Rng;
 
     #[test]
     fn every_net_gets_the_gradient_of_the_loss() {
-        let mut dice = Dice::new(&[1]);
-        let strips: Vec<f32> = (0..2 * STRIP[0] * STRIP[1]).map(|_| dice.normal(1.0)).collect();
+        let mut rng = Rng::new(&[1]);
+        let strips: Vec<f32> = (0..2 * STRIP[0] * STRIP[1]).map(|_| rng.normal(1.0)).collect();
         let character = |(place, route): (usize, Route)| Wanted {
             route,
             class: (place != 2).then_some(place),
@@ -215,9 +226,9 @@ mod tests {
                 .collect();
             (learn_strips(&strips, &wanted, &mut learners).unwrap(), parts)
         };
-        let nets = nets(1).unwrap();
+        let nets = nets(Layouts::builtin(), 1).unwrap();
         for (index, (_, gradient)) in measure(&nets).1.into_iter().enumerate() {
-            let square: f32 = gradient.iter().map(|slope| slope * slope).sum();
+            let square: f32 = gradient.iter().map(|gradient| gradient * gradient).sum();
             // A step along the gradient that should change the loss by 0.01.
             let [up, down] = [0.01, -0.01].map(|change| {
                 let mut nets = nets.clone();
@@ -225,7 +236,7 @@ mod tests {
                     .parameters_mut()
                     .iter_mut()
                     .zip(&gradient)
-                    .for_each(|(weight, slope)| *weight += slope * change / square);
+                    .for_each(|(weight, gradient)| *weight += gradient * change / square);
                 measure(&nets).0
             });
             assert!(((up - down) / 0.02 - 1.0).abs() < 0.03, "net {index}: {up} and {down}");

@@ -1,7 +1,6 @@
-use serde::{Deserialize, Serialize};
-
-/// Turns the nets' probabilities into how often such readings are right, by a line through their log-odds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Platt scaling: a straight line through the log-odds turns the nets' probability into how often
+/// such readings are right.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Calibration {
     /// The line's slope. It is above 0, so the order of readings is kept.
     pub slope: f32,

@@ -4,13 +4,12 @@ use image::imageops::{self, FilterType};
 use image::{GrayImage, Rgb, RgbImage};
 use plate_pipeline::{Character, Frame, Quad};
 
-use super::canvas::{self, PAPER};
-use super::{READ, REFUSED};
+use crate::canvas::{self, PAPER, READ, REFUSED};
 
 /// The longest side of the photo on the sheet.
 const PHOTO_SIDE: f32 = 800.0;
 /// The plates that get a panel. With hundreds, the sheet would be too tall to open.
-const MOST_PANELS: usize = 24;
+const MAX_PANELS: usize = 24;
 const STRIP_HEIGHT: u32 = 144;
 const HEAT: Rgb<u8> = Rgb([255, 30, 30]);
 const CANDIDATE: Rgb<u8> = Rgb([255, 255, 0]);
@@ -43,7 +42,7 @@ pub struct SeenPlate {
 impl Explanation {
     /// The heat map over the photo, and beside it each plate's strip, cuts, guesses and confidences.
     pub fn draw(&self, frame: &Frame) -> RgbImage {
-        let plates: Vec<_> = self.plates.iter().take(MOST_PANELS).map(SeenPlate::draw).collect();
+        let plates: Vec<_> = self.plates.iter().take(MAX_PANELS).map(SeenPlate::draw).collect();
         let photo = canvas::column(&[caption("HEAT MAP AND CANDIDATES"), self.heat_map(frame)]);
         canvas::row(&[photo, canvas::column(&plates)])
     }

@@ -29,7 +29,7 @@ pub struct FontError {
 /// A typeface of centre lines, which can be drawn at any size.
 ///
 /// ```
-/// let glyph = plate_train::synth::font::StrokeFont::builtin().draw('京', 45, 90).unwrap();
+/// let glyph = plate_draw::font::StrokeFont::builtin().draw('京', 45, 90).unwrap();
 /// assert_eq!(glyph.dimensions(), (45, 90));
 /// ```
 #[derive(Clone, Debug)]
@@ -138,7 +138,8 @@ fn parse_stroke(stroke: &str, weight: f32) -> Result<Vec<Point>, String> {
         let (Some(&from), Some(to)) = (points.last(), words.next()) else {
             return Err(format!("{word} needs a point on each side"));
         };
-        let (pull, to) = (parse_point(pull, weight)?, parse_point(to, weight)?);
+        let pull = parse_point(pull, weight)?;
+        let to = parse_point(to, weight)?;
         points.extend((1..=PIECES_IN_A_CURVE).map(|step| {
             let share = step as f32 / PIECES_IN_A_CURVE as f32;
             between(between(from, pull, share), between(pull, to, share), share)

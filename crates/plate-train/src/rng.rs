@@ -2,16 +2,16 @@
 
 use std::sync::LazyLock;
 
-use bp_core::random::rand::Rng;
+use bp_core::random::rand::Rng as _;
 use bp_core::random::rand_distr::StandardNormal;
 use bp_core::random::{Random, seeded};
 
-/// A seeded source of random choices.
+/// A seeded random number generator.
 #[derive(Clone, Debug)]
-pub struct Dice(Random);
+pub struct Rng(Random);
 
-impl Dice {
-    /// The dice for a path of numbers, such as a seed, a step and a shard. Each path has its own stream.
+impl Rng {
+    /// The generator for a path of numbers, such as a seed, a step and a shard. Each path has its own stream.
     pub fn new(path: &[u64]) -> Self {
         Self(path.iter().fold(seeded(0), |mut random, part| seeded(random.random::<u64>() ^ part)))
     }

@@ -3,7 +3,7 @@
 use image::GrayImage;
 use plate_pipeline::Point;
 
-use crate::dice::Dice;
+use crate::rng::Rng;
 
 /// Tones, nominally from 0 to 255, row by row.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,9 +31,9 @@ impl Canvas {
     }
 
     /// A smooth random field: standard normal values on a coarse grid of `knots`, blended between.
-    pub fn field(size: [usize; 2], knots: [usize; 2], dice: &mut Dice) -> Self {
+    pub fn field(size: [usize; 2], knots: [usize; 2], rng: &mut Rng) -> Self {
         let mut coarse = Self::new(knots.map(|count| count.max(2)), 0.0);
-        coarse.add_noise(1.0, dice);
+        coarse.add_noise(1.0, rng);
         let mut field = Self::new(size, 0.0);
         let between = |index: usize, count: usize, knots: usize| {
             let place = (index as f32 + 0.5) / count as f32 * (knots - 1) as f32;
@@ -95,8 +95,8 @@ impl Canvas {
     }
 
     /// Changes each tone by a fresh [`Self::field`].
-    pub fn vary(&mut self, knots: [usize; 2], dice: &mut Dice, change: impl Fn(f32, f32) -> f32) {
-        self.combine(&Self::field(self.size(), knots, dice), change);
+    pub fn vary(&mut self, knots: [usize; 2], rng: &mut Rng, change: impl Fn(f32, f32) -> f32) {
+        self.combine(&Self::field(self.size(), knots, rng), change);
     }
 
     /// Changes the tones in a rectangle, given each pixel's centre.
@@ -149,9 +149,9 @@ impl Canvas {
     }
 
     /// Adds white noise.
-    pub fn add_noise(&mut self, deviation: f32, dice: &mut Dice) {
+    pub fn add_noise(&mut self, deviation: f32, rng: &mut Rng) {
         for chunk in self.pixels.chunks_mut(1024) {
-            let noise = dice.noise(chunk.len());
+            let noise = rng.noise(chunk.len());
             chunk.iter_mut().zip(noise).for_each(|(tone, noise)| *tone += noise * deviation);
         }
     }

@@ -1,12 +1,13 @@
 //! Runs a reader's stages one by one, to see what each made of a picture.
 
 use image::{GrayImage, imageops};
-use plate_pipeline::finder::{self, CELL, Finder, GOOD_SCORE};
-use plate_pipeline::layout::{Form, LAYOUTS, Layout};
-use plate_pipeline::view::{self, STRIP};
-use plate_pipeline::{Frame, Halves, Plate, Pyramid, Reader, Readings, classic};
+use plate_pipeline::finder::{self, Finder};
+use plate_pipeline::internals::shapes::STRIP;
+use plate_pipeline::internals::shapes::finder::{CELL, GOOD_SCORE, cell_centre};
+use plate_pipeline::internals::view;
+use plate_pipeline::{Frame, Halves, Plate, Pyramid, Reader, Readings, Recogniser, classic};
 
-use super::{Explanation, SeenPlate};
+use crate::explain::{Explanation, SeenPlate};
 
 /// The width of the strip that is shown around each character's centre.
 const CUT_WIDTH: u32 = 20;
@@ -15,7 +16,8 @@ impl Explanation {
     /// What the stages of `reader` saw on the way to `readings`.
     pub fn of(reader: &Reader, frame: &Frame, readings: &Readings) -> Self {
         let model = reader.model();
-        let (mut luma, mut halves) = (Vec::new(), Halves::default());
+        let mut luma = Vec::new();
+        let mut halves = Halves::default();
         let pyramid = halves.build(frame.luma(&mut luma));
         let levels = Finder::first_level(&pyramid)..;
         let candidates = model.finder.find(&pyramid, levels, GOOD_SCORE, &mut Default::default());
@@ -30,7 +32,8 @@ impl Explanation {
 
 /// The finder's scores over all the levels that it searches, each as a spot at its cell's centre.
 fn heat(finder: &Finder, pyramid: &Pyramid, frame: &Frame) -> GrayImage {
-    let (first, mut scratch) = (Finder::first_level(pyramid), finder::Scratch::default());
+    let first = Finder::first_level(pyramid);
+    let mut scratch = finder::Scratch::default();
     let [width, height] = [frame.width(), frame.height()].map(|side| (side >> first).max(1));
     let mut heat = GrayImage::new(width as u32, height as u32);
     let levels = (first..).map_while(|level| Finder::level(pyramid, level));
@@ -40,7 +43,7 @@ fn heat(finder: &Finder, pyramid: &Pyramid, frame: &Frame) -> GrayImage {
             (0..map.rows).flat_map(|row| (0..map.columns).map(move |column| (column, row)))
         {
             let score = (255.0 * map.score(column, row)) as u8;
-            let [left, top] = finder::cell_centre(column, row).map(|at| {
+            let [left, top] = cell_centre(column, row).map(|at| {
                 ((at - map.margin as f32) * (1 << halvings) as f32 - CELL as f32 / 2.0) as u32
             });
             for (x, y) in (0..(CELL * CELL) as u32).map(|at| (at % CELL as u32, at / CELL as u32)) {
@@ -54,25 +57,26 @@ fn heat(finder: &Finder, pyramid: &Pyramid, frame: &Frame) -> GrayImage {
 }
 
 fn seen(reader: &Reader, pyramid: &Pyramid, plate: &Plate) -> SeenPlate {
-    let (corners, form) = (plate.corners, form(plate));
+    let layouts = reader.model().layouts();
+    let form = plate.layout.grid.form;
     let mut tones = [0.0; STRIP[0] * STRIP[1]];
-    view::strip(pyramid, &corners, form, &mut tones);
+    view::strip(pyramid, &plate.corners, layouts.bands(form), &mut tones);
     let [width, height] = STRIP.map(|side| side as u32);
     let strip =
         GrayImage::from_fn(width, height, |x, y| [tones[(y * width + x) as usize] as u8].into());
-    let read = plate.reason.is_none();
-    if reader.classic().is_some() {
-        let pieces = classic::cut(pyramid, &corners, form).into_iter().flatten();
-        let cuts = pieces.map(binary_picture).zip(plate.characters.iter().copied()).collect();
-        return SeenPlate { corners, read, strip, cuts };
-    }
-    let reading = reader.model().segmenter.read(pyramid, &corners, form, &mut Default::default());
-    let cut = |&centre: &f32| {
+    let around = |&centre: &f32| {
         let left = (centre as u32).saturating_sub(CUT_WIDTH / 2).min(width - CUT_WIDTH);
         imageops::crop_imm(&strip, left, 0, CUT_WIDTH, height).to_image()
     };
-    let cuts = reading.centres.iter().map(cut).zip(reading.characters).collect();
-    SeenPlate { corners, read, strip, cuts }
+    let pictures: Vec<_> = match reader.recogniser() {
+        Recogniser::Segmenter => plate.centres.iter().map(around).collect(),
+        Recogniser::Classic(_) => {
+            let pieces = classic::cut(layouts, pyramid, &plate.corners, form);
+            pieces.into_iter().flatten().map(binary_picture).collect()
+        }
+    };
+    let cuts = pictures.into_iter().zip(plate.characters.iter().copied()).collect();
+    SeenPlate { corners: plate.corners, read: plate.reason.is_none(), strip, cuts }
 }
 
 /// A 16x16 character, drawn three times as tall as it is wide so that seven fit under the strip.
@@ -80,14 +84,4 @@ fn binary_picture(character: features13::Character) -> GrayImage {
     let side = features13::SIDE as u32;
     let tone = |x, y| if character.is_ink(x as usize, y as usize / 3) { 255 } else { 0 };
     GrayImage::from_fn(side, 3 * side, |x, y| [tone(x, y)].into())
-}
-
-/// A kind that comes in two forms has the one that is nearer its shape.
-fn form(plate: &Plate) -> Form {
-    let shape = plate.corners.width() / plate.corners.height();
-    let misfit = |layout: &Layout| (layout.grid.size[0] / layout.grid.size[1] - shape).abs();
-    let layouts = LAYOUTS.iter().filter(|layout| layout.kind == plate.kind);
-    layouts
-        .min_by(|a, b| misfit(a).total_cmp(&misfit(b)))
-        .map_or(Form::OneRow, |layout| layout.grid.form)
 }

@@ -1,0 +1,111 @@
+//! One entry of the layout table.
+
+use std::borrow::Cow;
+
+use features13::Ink;
+
+use super::{Colour, Grid, Kind};
+
+/// The 31 provinces.
+pub const PROVINCES: &str = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新";
+/// The office letters: every letter but I.
+pub const OFFICES: &str = "ABCDEFGHJKLMNOPQRSTUVWXYZ";
+/// The digits.
+pub const DIGITS: &str = "0123456789";
+/// The characters of a serial: digits, and letters but I and O.
+pub const SERIAL: &str = "0123456789ABCDEFGHJKLMNPQRSTUVWXYZ";
+
+/// One of the four nets that a character can be sent to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// The hanzi that begins a plate.
+    Province,
+    /// The issuing office's letter.
+    Office,
+    /// A letter or digit.
+    Serial,
+    /// A letter, digit or suffix in the last place.
+    Last,
+}
+
+impl Route {
+    /// The routes, in the order of their nets.
+    pub const ALL: [Self; 4] = [Self::Province, Self::Office, Self::Serial, Self::Last];
+}
+
+/// What may stand in one cell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    /// The net that reads it.
+    pub route: Route,
+    /// The characters allowed.
+    pub allowed: Cow<'static, str>,
+    /// The share of plates on which it is red.
+    pub red: f32,
+}
+
+impl Place {
+    /// A place in the plate's own ink.
+    pub const fn new(route: Route, allowed: &'static str) -> Self {
+        Self { route, allowed: Cow::Borrowed(allowed), red: 0.0 }
+    }
+
+    /// The same place, red on this share of plates.
+    pub fn red(self, share: f32) -> Self {
+        Self { red: share, ..self }
+    }
+}
+
+/// One way that a layout is painted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Paint {
+    /// The colour of the ground.
+    pub ground: Colour,
+    /// The tone of the characters.
+    pub ink: Ink,
+    /// Its weight among the layout's paints when synthetic plates are drawn.
+    pub weight: f32,
+}
+
+impl Paint {
+    /// A ground with its usual ink: white on blue and black, and black on the rest.
+    pub const fn new(ground: Colour, weight: f32) -> Self {
+        let ink = if let Colour::Blue | Colour::Black = ground { Ink::White } else { Ink::Black };
+        Self { ground, ink, weight }
+    }
+}
+
+/// One sort of plate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layout {
+    /// What it is issued for.
+    pub kind: Kind,
+    /// Where its characters stand.
+    pub grid: Grid,
+    /// What they may be: one place a cell.
+    pub places: Vec<Place>,
+    /// The colours that it comes in, commonest first.
+    pub paints: Vec<Paint>,
+    /// Its weight among the layouts when synthetic plates are drawn.
+    pub weight: f32,
+}
+
+impl Layout {
+    /// Joins the parts of a layout.
+    pub fn new(kind: Kind, weight: f32, grid: &Grid, paints: &[Paint], places: &[Place]) -> Self {
+        Self { kind, grid: grid.clone(), places: places.into(), paints: paints.into(), weight }
+    }
+
+    /// Whether `text` follows this layout's grammar.
+    pub fn allows(&self, text: &str) -> bool {
+        let mut pairs = text.chars().zip(&self.places);
+        text.chars().count() == self.places.len()
+            && pairs.all(|(character, place)| place.allowed.contains(character))
+    }
+
+    /// Whether `text` is all but the last character of one that this layout allows.
+    pub fn lacks_one(&self, text: &str) -> bool {
+        let last = self.places.last().and_then(|place| place.allowed.chars().next());
+        self.allows(&String::from_iter(text.chars().chain(last)))
+    }
+}

@@ -1,0 +1,19 @@
+//! Reading training pictures, with errors that name the file.
+
+use std::path::{Path, PathBuf};
+
+use image::GrayImage;
+
+use super::files::{entries, open_grey};
+use crate::TrainError;
+
+pub(crate) fn load_grey(path: &Path) -> Result<GrayImage, TrainError> {
+    open_grey(path).map_err(|cause| TrainError::data(path, cause))
+}
+
+/// The pictures in a folder, of which there must be some.
+pub(crate) fn pictures_in(folder: &Path) -> Result<Vec<PathBuf>, TrainError> {
+    let mut paths = entries(folder).map_err(|cause| TrainError::data(folder, cause))?;
+    paths.retain(|path| path.is_file());
+    if paths.is_empty() { Err(TrainError::data(folder, "it holds no pictures")) } else { Ok(paths) }
+}
