@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Result<()> {
     let method = args.method()?;
     // The table is read twice, which a pipe does not allow.
     let is_pipe = is_standard(&args.table) || !args.table.is_file();
-    let bytes = is_pipe.then(|| slurp(&args.table)).transpose();
+    let bytes = is_pipe.then(|| read_all(&args.table)).transpose();
     let bytes = bytes.with_context(|| args.table.display().to_string())?;
     let sheet = || match &bytes {
         Some(bytes) => Sheet::from_reader(&args.table, &bytes[..]),
@@ -123,11 +123,12 @@ impl Args {
     }
 }
 
-fn slurp(path: &Path) -> io::Result<Vec<u8>> {
+fn read_all(path: &Path) -> io::Result<Vec<u8>> {
     const MAX_BYTES: u64 = 2 << 30;
-    let input: Box<dyn Read> = match is_standard(path) {
-        true => Box::new(io::stdin()),
-        false => Box::new(std::fs::File::open(path)?),
+    let input: Box<dyn Read> = if is_standard(path) {
+        Box::new(io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path)?)
     };
     let mut bytes = Vec::new();
     match input.take(MAX_BYTES).read_to_end(&mut bytes)? as u64 {

@@ -3,13 +3,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use bp_table::{Comparison, Entry, Scaling};
+use bp_table::{Comparison, Entry, Hidden, Scaling};
 use cli_kit::note;
 use cli_kit::output::{self, Output};
 
 use crate::options::{self, ColumnArgs, check_files, read_as};
 use crate::report::{self, summary};
-use crate::train::Hidden;
 
 const EXAMPLES: &str = "Examples:
   bp compare iris.csv
@@ -25,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "TABLE")]
     test: Option<PathBuf>,
     /// Tanh units in each hidden layer [default: few enough for Levenberg-Marquardt]
-    #[arg(long, value_name = "UNITS", value_parser = Hidden::parse)]
+    #[arg(long, value_name = "UNITS", value_parser = options::hidden)]
     hidden: Option<Hidden>,
     /// The most epochs of each variant
     #[arg(long, value_name = "N", default_value_t = Comparison::default().epochs)]

@@ -32,7 +32,8 @@ pub fn run(args: Args) -> Result<()> {
     let model = TableModel::load(&args.model)?;
     let evaluation = model.evaluate(open(&args.table)?).map_err(report::for_model)?;
     report::unknown(&evaluation.unknown);
-    let (targets, mut out) = (&model.schema().targets, BufWriter::new(io::stdout().lock()));
+    let targets = &model.schema().targets;
+    let mut out = BufWriter::new(io::stdout().lock());
     if args.json {
         serde_json::to_writer(&mut out, &as_json(targets, &evaluation)).map_err(io::Error::from)?;
         writeln!(out)?;
@@ -82,7 +83,8 @@ fn as_json<'a>(targets: &'a [Field], evaluation: &'a Evaluation) -> Json<'a> {
         },
         Score::Classes(table) => {
             let classes = classes(target, table);
-            let (all, counts) = (0..classes.len(), table.counts());
+            let all = 0..classes.len();
+            let counts = table.counts();
             let rows =
                 counts.to_slice().expect("the table is stored row by row").chunks(counts.ncols());
             TargetJson::Classes {
@@ -96,7 +98,8 @@ fn as_json<'a>(targets: &'a [Field], evaluation: &'a Evaluation) -> Json<'a> {
             }
         }
     });
-    let (accuracy, mse) = (evaluation.accuracy(), evaluation.mse());
+    let accuracy = evaluation.accuracy();
+    let mse = evaluation.mse();
     Json { rows: evaluation.rows, accuracy, mse, targets: details.collect() }
 }
 
@@ -106,7 +109,8 @@ fn write_text(out: &mut impl Write, targets: &[Field], evaluation: &Evaluation) 
         let name = target.name().escape_debug();
         match score {
             Score::Numbers(errors) => {
-                let (mse, mae) = (short(errors.mse()), short(errors.mae()));
+                let mse = short(errors.mse());
+                let mae = short(errors.mae());
                 let r2 = errors.r2().map_or("-".into(), |r2| format!("{r2:.4}"));
                 writeln!(out, "{name}: MSE {mse}, mean absolute error {mae}, R² {r2}")?;
             }

@@ -116,21 +116,22 @@ fn train(args: Train) -> Result<()> {
     let recipe = if args.textbook { Recipe::Textbook } else { Recipe::Modern };
     let settings = Settings { recipe, hidden: args.hidden, epochs: args.epochs, seed: args.seed };
     let model = Model::train(&scene, &labels, &settings)
-        .map_err(|error| blame(error, &args.out, &args.labels))?;
+        .map_err(|error| with_file_name(error, &args.out, &args.labels))?;
     model.save(&args.out)?;
 
     let Evaluation { confusion, no_data } = model.evaluate(&scene, &labels)?;
     let net = model.network();
     let sizes = [net.input().size()].into_iter().chain(net.layers().map(|layer| layer.units));
     let sizes: Vec<_> = sizes.map(|size| size.to_string()).collect();
-    let (accuracy, pixels) = (100.0 * confusion.accuracy(), confusion.total());
+    let accuracy = 100.0 * confusion.accuracy();
+    let pixels = confusion.total();
     let mut out = io::stdout().lock();
     writeln!(
         out,
         "A {} net gets {accuracy:.2}% of the {pixels} labelled pixels right.",
         sizes.join("-")
     )?;
-    // A misspelt class shows here.
+    // The counts let the user notice a misspelt class.
     for (class, counts) in model.classes().iter().zip(confusion.counts().rows()) {
         writeln!(out, "{:11}  {}", counts.sum(), printable(&class.name))?;
     }
@@ -139,7 +140,8 @@ fn train(args: Train) -> Result<()> {
 
 fn map(args: &Map) -> Result<()> {
     output::check(&[Output::Answers(Some(&args.out))], &args.rasters.and(&args.model))?;
-    let (model, scene) = (Model::load(&args.model)?, args.rasters.open()?);
+    let model = Model::load(&args.model)?;
+    let scene = args.rasters.open()?;
     let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     let jobs = args.jobs.map_or(cores, |jobs| jobs.min(cores));
     let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.get());
@@ -147,7 +149,7 @@ fn map(args: &Map) -> Result<()> {
         .build()
         .context("the threads did not start")?
         .install(|| model.write_map(&scene, &args.out));
-    let cover = cover.map_err(|error| blame(error, &args.model, &args.model))?;
+    let cover = cover.map_err(|error| with_file_name(error, &args.model, &args.model))?;
 
     let mut out = io::stdout().lock();
     writeln!(out, "value  colour        pixels    share  class")?;
@@ -165,10 +167,12 @@ fn map(args: &Map) -> Result<()> {
 }
 
 fn eval(args: &Eval) -> Result<()> {
-    let (model, scene) = (Model::load(&args.model)?, args.rasters.open()?);
+    let model = Model::load(&args.model)?;
+    let scene = args.rasters.open()?;
     let labels = Labels::read(&args.labels, &scene)?;
-    let evaluation =
-        model.evaluate(&scene, &labels).map_err(|error| blame(error, &args.model, &args.labels))?;
+    let evaluation = model
+        .evaluate(&scene, &labels)
+        .map_err(|error| with_file_name(error, &args.model, &args.labels))?;
     let Evaluation { confusion, no_data } = evaluation;
     let names: Vec<_> = model.classes().iter().map(|class| class.name.as_str()).collect();
     let mut out = io::stdout().lock();
@@ -184,7 +188,8 @@ fn eval(args: &Eval) -> Result<()> {
         });
         return Ok(writeln!(out, "{report}")?);
     }
-    let (accuracy, pixels) = (100.0 * confusion.accuracy(), confusion.total());
+    let accuracy = 100.0 * confusion.accuracy();
+    let pixels = confusion.total();
     writeln!(
         out,
         "Accuracy {accuracy:.2}% and kappa {:.4} on {pixels} pixels.",
@@ -207,8 +212,8 @@ fn note_no_data(out: &mut impl Write, pixels: usize) -> io::Result<()> {
     }
 }
 
-/// Names the file behind an error that the library knows only by its contents.
-fn blame(error: landcover::Error, model: &Path, labels: &Path) -> anyhow::Error {
+/// Adds the file to an error about a model or labels, whose paths the library does not know.
+fn with_file_name(error: landcover::Error, model: &Path, labels: &Path) -> anyhow::Error {
     let file = match error {
         landcover::Error::Bands { .. } | landcover::Error::Units { .. } => model,
         landcover::Error::Labels(_) => labels,

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::Result;
-use bp_table::{Columns, Dataset, Scaling, Schema, Sheet, Targets, Task};
+use bp_table::{Columns, Dataset, Hidden, Scaling, Schema, Sheet, Targets, Task};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cli_kit::output::Output;
 
@@ -36,7 +36,7 @@ pub fn check_files(outputs: &[Output], inputs: &[Option<&Path>]) -> Result<()> {
     cli_kit::output::check(outputs, &Vec::from_iter(inputs))
 }
 
-/// Splits lists of column names at their commas, but for a name such as `Price, net` that the table has.
+/// Splits lists of column names at their commas, except in a name such as `Price, net` that the table has.
 pub fn names(lists: &[String], sheet: &Sheet) -> Vec<String> {
     let names = lists.iter().flat_map(|list| match sheet.find(list) {
         Ok(None) => list.split(',').collect(),
@@ -73,6 +73,21 @@ pub fn number<T: FromStr>(text: &str) -> Result<T, String> {
 pub fn pair<T: FromStr>(text: &str) -> Result<[T; 2], String> {
     let (first, second) = text.split_once([',', 'x', 'X']).ok_or("two numbers are needed")?;
     Ok([number(first)?, number(second)?])
+}
+
+/// Splits `NAME[:VALUE]`.
+pub fn with_value(text: &str) -> (&str, Option<&str>) {
+    text.split_once(':').map_or((text, None), |(name, value)| (name, Some(value)))
+}
+
+pub fn hidden(text: &str) -> Result<Hidden, String> {
+    Ok(match with_value(text) {
+        ("none" | "0", None) => Hidden::Layers(Vec::new()),
+        ("root", None) => Hidden::TEXTBOOK,
+        ("root", Some(extra)) => Hidden::Root(number::<u16>(extra)?.into()),
+        ("classes", None) => Hidden::Classes,
+        _ => Hidden::Layers(text.split(',').map(number).collect::<Result<_, _>>()?),
+    })
 }
 
 pub fn seconds(text: &str) -> Result<std::time::Duration, String> {
@@ -147,9 +162,10 @@ impl ColumnArgs {
     /// Reads a table to learn from, and says what was made of its columns.
     pub fn read(&self, table: &Path, scaling: Scaling) -> Result<Dataset> {
         let sheet = open(table)?;
-        let targets = match self.target.is_empty() {
-            true => Targets::Last(self.last.unwrap_or(1).into()),
-            false => Targets::Named(names(&self.target, &sheet)),
+        let targets = if self.target.is_empty() {
+            Targets::Last(self.last.unwrap_or(1).into())
+        } else {
+            Targets::Named(names(&self.target, &sheet))
         };
         let columns = self.inputs.columns(&sheet, targets, self.task, scaling);
         report::read(sheet, &Columns { weight: self.weight.clone(), ..columns })

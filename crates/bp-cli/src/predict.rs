@@ -1,10 +1,11 @@
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use bp_core::file::{kind, load_with};
-use bp_table::{Clusters, ModelFile, TableModel};
+use bp_table::{Clusters, Field, ModelFile, Schema, Sheet, TableModel};
 use cli_kit::output::{self, Output};
+use sheet::name_key;
 
 use crate::options::{check_files, is_standard, names, open};
 use crate::report;
@@ -37,6 +38,15 @@ enum Model {
     Clusters(Clusters),
 }
 
+impl Model {
+    fn schema(&self) -> &Schema {
+        match self {
+            Self::Table(model) => model.schema(),
+            Self::Clusters(model) => model.schema(),
+        }
+    }
+}
+
 pub fn run(args: Args) -> Result<()> {
     let path = args.out.as_deref().filter(|path| !is_standard(path));
     check_files(&[Output::Answers(path)], &[Some(&args.model), Some(&args.table)])?;
@@ -46,6 +56,13 @@ pub fn run(args: Args) -> Result<()> {
     })?;
     let sheet = open(&args.table)?;
     let keep = names(&args.keep, &sheet);
+    if let Some(path) = path {
+        ensure!(
+            !is_source_table(path, model.schema(), &keep),
+            "{}: answers never replace a table of the model's inputs; choose another name, or remove this file",
+            path.display()
+        );
+    }
     let write = |out: &mut dyn Write| {
         let unknown = match model {
             Model::Table(model) => model.write_predictions(sheet, &keep, args.probabilities, out),
@@ -61,4 +78,17 @@ pub fn run(args: Args) -> Result<()> {
         Some(path) => output::write(path, write),
         None => write(&mut io::stdout().lock()),
     }
+}
+
+/// Whether `path` holds rows that the model could answer, as the first file does in
+/// `bp predict MODEL --out *.csv`, where the output's name was forgotten.
+fn is_source_table(path: &Path, schema: &Schema, keep: &[String]) -> bool {
+    let Ok(old) = Sheet::open(path) else { return false };
+    let has_column = |name: &str| !matches!(old.find(name), Ok(None));
+    let is_kept = |name: &str| keep.iter().any(|kept| name_key(kept) == name_key(name));
+    let inputs = || schema.inputs.iter().map(Field::name);
+    // Earlier answers have every input too, if `--keep` copied them all.
+    let answer = schema.targets.first().map_or("cluster", Field::name);
+    let is_earlier_output = inputs().all(is_kept) && has_column(answer);
+    inputs().all(has_column) && !is_earlier_output
 }

@@ -68,7 +68,8 @@ pub fn series(path: &Path, series: &Series) {
     let end = if order.is_some_and(|order| order.runs_backwards) { "newest" } else { "oldest" };
     let by =
         order.map_or("as no column holds times".into(), |order| format!("by {:?}", order.column));
-    let (name, count) = (series.name(), series.values().len());
+    let name = series.name();
+    let count = series.values().len();
     note(format_args!(
         "{}: {count} values of {name:?}, taken to run {end} first, {by}",
         path.display()

@@ -88,6 +88,7 @@ fn mistakes_name_the_file_and_write_nothing() {
         ("train 湖.png --labels train.csv --out new --hidden 4000,97", "4096 hidden units"),
         ("map model band.png --out new.tif", "model: the model takes 3 bands, but the scene has 1"),
         ("map model 湖.png --out 湖.png", "would overwrite an input"),
+        ("map model --out band.png 湖.png", "band.png was not written: a map replaces only a map"),
         ("map model 湖.png --out new", "must end in .tif, .tiff or .png"),
         ("map train.csv 湖.png --out new.tif", "train.csv: not a model file"),
         ("eval model 湖.png --labels town.csv", "town.csv: the model has no class \"town\""),

@@ -12,13 +12,13 @@ fn root() -> PathBuf {
 
 /// Made-up fruit, which shape and weight tell apart.
 fn fruit(rows: usize, seed: u64) -> String {
-    let mut random = seeded(seed);
+    let mut rng = seeded(seed);
     let row = |row: usize| {
         let (name, skin, length, width) =
             [("apple", "smooth", 70, 75), ("pear", "smooth", 95, 65), ("lemon", "rough", 80, 55)]
                 [row % 3];
-        let [length, width] = [length, width].map(|side: i32| side + random.random_range(-9..=9));
-        let weight = length * width * width / 2200 + random.random_range(-5..=5);
+        let [length, width] = [length, width].map(|side: i32| side + rng.random_range(-9..=9));
+        let weight = length * width * width / 2200 + rng.random_range(-5..=5);
         format!("{length},{width},{weight},{skin},{name}\n")
     };
     ["length,width,weight,skin,class\n".into()].into_iter().chain((0..rows).map(row)).collect()
@@ -27,9 +27,9 @@ fn fruit(rows: usize, seed: u64) -> String {
 /// Eight years of months, with a trend and a season.
 fn sales() -> String {
     const SEASON: [usize; 12] = [10, 0, 20, 35, 50, 70, 80, 75, 55, 40, 30, 60];
-    let mut random = seeded(3);
+    let mut rng = seeded(3);
     let row = |month: usize| {
-        let units = 200 + 2 * month + SEASON[month % 12] + random.random_range(0..10);
+        let units = 200 + 2 * month + SEASON[month % 12] + rng.random_range(0..10);
         format!("{}-{:02},{units}\n", 2018 + month / 12, 1 + month % 12)
     };
     ["month,units\n".into()].into_iter().chain((0..96).map(row)).collect()
@@ -45,8 +45,9 @@ fn ground(x: u32, y: u32) -> (&'static str, [u8; 3]) {
 }
 
 fn scene() -> Vec<u8> {
-    let (mut random, mut file) = (seeded(4), std::io::Cursor::new(Vec::new()));
-    let pixel = |x, y| ground(x, y).1.map(|band| band + random.random_range(0..30)).into();
+    let mut rng = seeded(4);
+    let mut file = std::io::Cursor::new(Vec::new());
+    let pixel = |x, y| ground(x, y).1.map(|band| band + rng.random_range(0..30)).into();
     image::RgbImage::from_fn(64, 48, pixel).write_to(&mut file, image::ImageFormat::Tiff).unwrap();
     file.into_inner()
 }

@@ -14,12 +14,13 @@ struct Folder(TempDir);
 impl Folder {
     /// Holds `t.csv`, in which `weight` and `size` follow from the other columns.
     fn new() -> Self {
-        let mut random = seeded(1);
+        let mut rng = seeded(1);
         let mut text = "id,length,mass,colour,weight,size\n".to_owned();
         for id in 1..=200 {
-            let [length, mass, pick]: [f64; 3] = random.random();
+            let [length, mass, pick]: [f64; 3] = rng.random();
             let (colour, extra) = if pick < 0.5 { ("红", 0.0) } else { ("blue", 0.5) };
-            let (weight, mass) = (100.0 * (length + extra), (9.0 * mass).exp());
+            let weight = 100.0 * (length + extra);
+            let mass = (9.0 * mass).exp();
             let size = if weight > 75.0 { "large" } else { "small" };
             text += &format!("{id},{length:.4},{mass:.3},{colour},{weight:.2},{size}\n");
         }
@@ -171,6 +172,23 @@ fn mistakes_are_named_and_nothing_is_lost() {
     }
     assert_eq!((folder.read("t.csv"), &*folder.read("old.csv")), (table, "old"));
     assert!(!folder.path("x").exists());
+}
+
+#[test]
+fn answers_replace_answers_but_not_a_source_table() {
+    let folder = Folder::new();
+    let table = folder.read("t.csv");
+    fs::write(folder.path("other.csv"), &table).unwrap();
+    folder.run("train t.csv --inputs length,colour --epochs 1 --out net");
+    folder.run("cluster t.csv --inputs length,colour --grid 1x2 --out som");
+    for model in ["net", "som"] {
+        let message = folder.fail(&format!("predict {model} --out other.csv t.csv"));
+        assert!(message.contains("other.csv: answers never replace a table"), "{message}");
+        for flags in ["", "--keep length", "--keep length,colour", "--keep length,colour"] {
+            folder.run(&format!("predict {model} t.csv --out {model}.csv {flags}"));
+        }
+    }
+    assert_eq!(folder.read("other.csv"), table);
 }
 
 #[test]

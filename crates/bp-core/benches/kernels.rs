@@ -21,8 +21,9 @@ fn passes(criterion: &mut Criterion) {
     for (name, network, samples) in cases {
         let inputs =
             Vec::from_iter((0..samples * network.input().size()).map(|at| (at as f32).sin()));
-        let slopes = vec![1e-3; samples * network.output().size()];
-        let (mut pass, mut gradient) = (Pass::default(), vec![0.0; network.parameters().len()]);
+        let output_gradient = vec![1e-3; samples * network.output().size()];
+        let mut pass = Pass::default();
+        let mut gradient = vec![0.0; network.parameters().len()];
         let mut group = criterion.benchmark_group(name);
         let work = (samples * network.multiply_adds()) as u64;
         group.throughput(Throughput::Elements(work)).bench_function("forward", |bencher| {
@@ -31,7 +32,9 @@ fn passes(criterion: &mut Criterion) {
         network.forward_training(&inputs, &mut pass).unwrap();
         group.throughput(Throughput::Elements(2 * work)).bench_function("backward", |bencher| {
             bencher.iter(|| {
-                network.backward_to_inputs(&inputs, &slopes, &mut pass, &mut gradient).unwrap()[0]
+                network
+                    .backward_to_inputs(&inputs, &output_gradient, &mut pass, &mut gradient)
+                    .unwrap()[0]
             });
         });
     }

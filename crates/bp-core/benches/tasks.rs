@@ -51,7 +51,8 @@ impl Clock {
         let (windows, seconds) = if self.best { (60, 0.001) } else { (3, 0.1) };
         call();
         let window = |_| {
-            let (start, mut calls) = (Instant::now(), 0.0);
+            let start = Instant::now();
+            let mut calls = 0.0;
             while start.elapsed().as_secs_f64() < seconds {
                 black_box(call());
                 calls += 1.0;
@@ -65,8 +66,8 @@ impl Clock {
 }
 
 fn throughput([inputs, hidden, outputs]: [usize; 3], clock: Clock) -> Result<()> {
-    let mut random = seeded(0);
-    let rows = Array2::from_shape_simple_fn((ROWS, inputs), || random.random_range(-1.0..1.0));
+    let mut rng = seeded(0);
+    let rows = Array2::from_shape_simple_fn((ROWS, inputs), || rng.random_range(-1.0..1.0));
     let labels: Vec<_> = (0..ROWS).map(|row| row % outputs).collect();
     let trainer = |batch, threads| {
         let config = Config {
@@ -95,7 +96,8 @@ fn throughput([inputs, hidden, outputs]: [usize; 3], clock: Clock) -> Result<()>
         let mut trainer = trainer(batch, 1)?;
         report(task, clock.rate(|| trainer.epoch().unwrap()));
     }
-    let (model, mut scratch) = (trainer(Batch::Full, 1)?.model(), Scratch::default());
+    let model = trainer(Batch::Full, 1)?.model();
+    let mut scratch = Scratch::default();
     let passes = clock.rate(|| {
         for row in rows.as_slice().unwrap().chunks(inputs) {
             black_box(model.predict_with(black_box(row), &mut scratch).unwrap());
@@ -135,7 +137,8 @@ fn peak<S: Simd>(simd: S, clock: Clock) -> f64 {
 
 /// The rows of a table whose last column is a class, which is looked up in or added to `classes`.
 fn read(path: &Path, classes: &mut Vec<String>) -> Result<(Array2<f32>, Vec<usize>)> {
-    let (mut values, mut labels) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut labels = Vec::new();
     for record in csv::Reader::from_path(path)?.deserialize() {
         let mut cells: Vec<String> = record?;
         let class = cells.pop().ok_or("a row is empty")?;

@@ -21,7 +21,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     )?;
     println!("the model and its learning curve are in {}", folder.display());
 
-    let (model, mut scratch) = (Model::load(folder.join("sine.model"))?, Scratch::default());
+    let model = Model::load(folder.join("sine.model"))?;
+    let mut scratch = Scratch::default();
     for angle in [30.0, 90.0, 210.0] {
         println!("sin {angle}° = {:.2}", model.predict_with(&[angle], &mut scratch)?[0]);
     }

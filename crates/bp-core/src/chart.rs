@@ -79,7 +79,9 @@ impl Display for Chart {
         let points = || self.lines.iter().flat_map(|(_, points)| points);
         let x = Scale::fit(points().map(|point| point.0), self.logarithmic[0], ACROSS);
         let y = Scale::fit(points().map(|point| point.1), self.logarithmic[1], UP);
-        let ([title, x_label, y_label], [left, right], [bottom, top]) = (&self.texts, ACROSS, UP);
+        let [title, x_label, y_label] = &self.texts;
+        let [left, right] = ACROSS;
+        let [bottom, top] = UP;
         let height = 420.max(60 + 20 * self.lines.len());
         writeln!(
             out,

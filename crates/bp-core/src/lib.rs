@@ -15,7 +15,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Choose the net, the rule and the remedies | [`Config`] |
+//! | Choose the net, the update rule and the regularisation | [`Config`] |
 //! | Watch, validate, stop or resume training | [`Trainer`], [`Checkpoint`] |
 //! | Run a trained net, on arrays or sample by sample | [`Model`], [`Scratch`] |
 //! | Save and load | [`ModelFile`] |
@@ -26,8 +26,8 @@
 pub mod chart;
 mod confusion;
 mod error;
-pub mod file;
 pub mod hidden;
+pub mod holdout;
 mod kernels;
 pub mod linalg;
 mod loss;
@@ -41,6 +41,8 @@ pub mod rules;
 pub mod simd;
 mod train;
 
+#[doc(inline)]
+pub use bp_file as file;
 pub use confusion::Confusion;
 pub use error::Error;
 pub use file::ModelFile;
@@ -54,6 +56,6 @@ pub use pass::Pass;
 pub use quantised::{Quantised, QuantisedPass};
 pub use rules::{AdamW, AdaptiveRate, Momentum, Muon, Optimizer, Rprop, Sgd, clip_norm};
 pub use train::{
-    Batch, Checkpoint, ClassWeights, Config, Epoch, Escape, Init, Objective, Rule, Samples,
-    Schedule, Stall, Stop, Targets, Trainer,
+    Batch, Checkpoint, CheckpointV1, ClassWeights, Config, Epoch, Escape, Init, Objective, Rule,
+    Samples, Schedule, Stall, Stop, Targets, Trainer,
 };

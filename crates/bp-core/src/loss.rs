@@ -11,9 +11,9 @@ pub struct SquaredError;
 impl Loss for SquaredError {
     fn evaluate(&self, outputs: &[f32], targets: &[f32], gradient: &mut [f32]) -> f32 {
         let mut loss = 0.0;
-        for ((slope, output), target) in gradient.iter_mut().zip(outputs).zip(targets) {
-            *slope = output - target;
-            loss += 0.5 * *slope * *slope;
+        for ((grad, output), target) in gradient.iter_mut().zip(outputs).zip(targets) {
+            *grad = output - target;
+            loss += 0.5 * *grad * *grad;
         }
         loss
     }
@@ -25,10 +25,11 @@ pub struct SoftmaxCrossEntropy;
 
 impl Loss for SoftmaxCrossEntropy {
     fn evaluate(&self, outputs: &[f32], targets: &[f32], gradient: &mut [f32]) -> f32 {
-        let (normaliser, mass) = (log_sum_exp(outputs), targets.iter().sum::<f32>());
+        let normaliser = log_sum_exp(outputs);
+        let mass = targets.iter().sum::<f32>();
         let mut loss = 0.0;
-        for ((slope, output), target) in gradient.iter_mut().zip(outputs).zip(targets) {
-            *slope = (output - normaliser).exp() * mass - target;
+        for ((grad, output), target) in gradient.iter_mut().zip(outputs).zip(targets) {
+            *grad = (output - normaliser).exp() * mass - target;
             loss -= target * (output - normaliser);
         }
         loss
@@ -42,8 +43,8 @@ pub struct LogisticCrossEntropy;
 impl Loss for LogisticCrossEntropy {
     fn evaluate(&self, outputs: &[f32], targets: &[f32], gradient: &mut [f32]) -> f32 {
         let mut loss = 0.0;
-        for ((slope, output), target) in gradient.iter_mut().zip(outputs).zip(targets) {
-            *slope = 1.0 / (1.0 + (-output).exp()) - target;
+        for ((grad, output), target) in gradient.iter_mut().zip(outputs).zip(targets) {
+            *grad = 1.0 / (1.0 + (-output).exp()) - target;
             loss += output.max(0.0) - output * target + (-output.abs()).exp().ln_1p();
         }
         loss

@@ -1,12 +1,12 @@
-//! The seeded generator behind every random choice.
+//! The seeded random number generator (RNG) behind every random choice.
 
 pub use ndarray_rand::{rand, rand_distr};
 use rand::SeedableRng;
 
-/// A generator whose stream is fixed across releases and whose state can be saved.
+/// An RNG whose stream is fixed across releases and whose state can be saved.
 pub type Random = rand_xoshiro::Xoshiro256PlusPlus;
 
-/// The generator for a seed.
+/// The RNG for a seed.
 pub fn seeded(seed: u64) -> Random {
     Random::seed_from_u64(seed)
 }

@@ -1,4 +1,4 @@
-//! How well a model stands noisy inputs and lost weights. Score the results with [`Model::confusion`].
+//! How well a model tolerates noisy inputs and lost weights. Score the results with [`Model::confusion`].
 
 use ndarray::{Array2, ArrayView2};
 use ndarray_rand::RandomExt;

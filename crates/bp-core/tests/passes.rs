@@ -28,7 +28,8 @@ fn plain_forward(network: &Network, parameters: &[f64], inputs: &[f64]) -> Vec<f
         let rows = rows.to_shape((rows.len() / fan_in, fan_in)).unwrap();
         let mut take =
             |rows| Array2::from_shape_fn((rows, layer.units), |_| parameters.next().unwrap());
-        let (weights, biases) = (take(fan_in), take(1));
+        let weights = take(fan_in);
+        let biases = take(1);
         let mut sums = rows.dot(&weights);
         if layer.batch_norm {
             let deviation = (sums.var_axis(Axis(0), 0.0) + 1e-5).sqrt();
@@ -50,8 +51,8 @@ fn plain_forward(network: &Network, parameters: &[f64], inputs: &[f64]) -> Vec<f
 }
 
 fn noise(len: usize, seed: u64) -> Vec<f32> {
-    let mut random = seeded(seed);
-    (0..len).map(|_| random.random_range(-1.0..1.0)).collect()
+    let mut rng = seeded(seed);
+    (0..len).map(|_| rng.random_range(-1.0..1.0)).collect()
 }
 
 fn widen<'a>(values: impl IntoIterator<Item = &'a f32>) -> Vec<f64> {
@@ -113,14 +114,14 @@ fn every_level_matches_the_plain_forward_pass() {
 fn every_level_matches_numerical_gradients() {
     for (network, samples) in cases() {
         let inputs = noise(samples * network.input().size(), 6);
-        let slopes = noise(samples * network.output().size(), 7);
+        let output_gradient = noise(samples * network.output().size(), 7);
         let count = network.parameter_count();
         let point = widen(network.packed_parameters().iter().chain(&inputs));
         let loss = |place: usize, step: f64| -> f64 {
             let mut point = point.clone();
             point[place] += step;
             let outputs = plain_forward(&network, &point[..count], &point[count..]);
-            outputs.iter().zip(widen(&slopes)).map(|(output, slope)| output * slope).sum()
+            outputs.iter().zip(widen(&output_gradient)).map(|(output, grad)| output * grad).sum()
         };
         let places =
             (0..point.len()).step_by(point.len() / 400 + 1).chain(count.saturating_sub(40)..count);
@@ -130,16 +131,14 @@ fn every_level_matches_numerical_gradients() {
             let mut pass = Pass::at_level(level);
             let mut gradient = vec![0.0; network.parameters().len()];
             network.forward_training(&inputs, &mut pass).unwrap();
-            let at_inputs =
-                network.backward_to_inputs(&inputs, &slopes, &mut pass, &mut gradient).unwrap();
+            let at_inputs = network
+                .backward_to_inputs(&inputs, &output_gradient, &mut pass, &mut gradient)
+                .unwrap();
             let mut found: Vec<f32> = network
                 .parameter_places()
                 .map(|place| std::mem::take(&mut gradient[place]))
                 .collect();
-            assert!(
-                gradient.iter().all(|&slope| slope == 0.0),
-                "{name}: the padding got a gradient"
-            );
+            assert!(gradient.iter().all(|&grad| grad == 0.0), "{name}: the padding got a gradient");
             found.extend(at_inputs);
             for &(place, expected) in &numerical {
                 let error = (f64::from(found[place]) - expected).abs();

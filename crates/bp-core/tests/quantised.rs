@@ -13,9 +13,9 @@ fn cases() -> Vec<(Network, Vec<f32>, Option<f32>)> {
         Layer::conv(9, [1, 1], Linear),
     ];
     let features = [Layer::dense(112, Relu), Layer::dense(73, Relu)];
-    let mut random = seeded(1);
+    let mut rng = seeded(1);
     let mut case = |shape: Shape, layers: &[Layer], samples: usize, low: f32, range| {
-        let inputs = (0..samples * shape.size()).map(|_| random.random_range(low..3.9)).collect();
+        let inputs = (0..samples * shape.size()).map(|_| rng.random_range(low..3.9)).collect();
         (Network::new(shape, layers, 2).unwrap(), inputs, range)
     };
     vec![
@@ -74,7 +74,8 @@ fn a_picture_of_bytes_gives_what_its_floats_give() {
     let quantised = Quantised::new(&network, &inputs, range).unwrap();
     let bytes: Vec<u8> = (0..13 * 21).map(|index| (index * 7919 % 256) as u8).collect();
     let floats: Vec<f32> = bytes.iter().map(|&byte| (f32::from(byte) - 128.0) / 32.0).collect();
-    let (mut rows, mut pass) = (bytes.chunks(21), QuantisedPass::default());
+    let mut rows = bytes.chunks(21);
+    let mut pass = QuantisedPass::default();
     let expected = quantised.forward(&floats, &mut pass).unwrap().to_vec();
     assert_eq!(
         quantised

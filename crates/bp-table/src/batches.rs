@@ -13,7 +13,7 @@ use crate::{Error, Field};
 const BATCH_ROWS: usize = 512;
 const BATCH_VALUES: usize = 1 << 20;
 
-/// A text input that held categories which the model has no input for. Those cells count as none of the known ones.
+/// A text input that held categories which the model has no input for. Those cells are encoded as all zeros.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unknown {
     /// The column's name.
@@ -26,37 +26,40 @@ pub struct Unknown {
     pub text: String,
 }
 
-/// Calls `answer` with each batch of inputs and with what `note` took from its rows.
+/// Calls `answer` with each batch of inputs and with whatever `extract` collected from the same rows.
 pub(crate) fn for_each<T>(
     mut sheet: Sheet,
     fields: &[Field],
-    mut note: impl FnMut(Row, &mut Vec<T>) -> Result<(), Error>,
+    mut extract: impl FnMut(Row, &mut Vec<T>) -> Result<(), Error>,
     mut answer: impl FnMut(ArrayView2<f32>, &[T]) -> Result<(), Error>,
 ) -> Result<Vec<Unknown>, Error> {
-    let (columns, width) = (locate(fields, &sheet)?, width(fields));
+    let columns = locate(fields, &sheet)?;
+    let width = width(fields);
     let mut unknown: Vec<Option<Unknown>> = vec![None; fields.len()];
-    let (mut values, mut notes) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut extracted = Vec::new();
     loop {
         for _ in 0..(BATCH_VALUES / width).clamp(1, BATCH_ROWS) {
             let Some(row) = sheet.next_row()? else { break };
             for ((field, &column), unknown) in fields.iter().zip(&columns).zip(&mut unknown) {
                 let cell = row.cell(column)?;
                 if !field.encode(cell, &mut values).map_err(|fault| row.fault(column, fault))? {
-                    let (column, text) = (field.name.clone(), cell.text.into());
+                    let column = field.name.clone();
+                    let text = cell.text.into();
                     unknown
                         .get_or_insert(Unknown { column, cells: 0, line: row.line(), text })
                         .cells += 1;
                 }
             }
-            note(row, &mut notes)?;
+            extract(row, &mut extracted)?;
         }
         if values.is_empty() {
             return Ok(unknown.into_iter().flatten().collect());
         }
         let inputs = ArrayView2::from_shape((values.len() / width, width), &values);
-        answer(inputs.expect("rows are whole"), &notes)?;
+        answer(inputs.expect("rows are whole"), &extracted)?;
         values.clear();
-        notes.clear();
+        extracted.clear();
     }
 }
 
@@ -74,20 +77,19 @@ pub(crate) fn write_csv(
     locate(fields, &sheet)?;
     let mut out = csv::Writer::from_writer(out);
     let taken = HashSet::<String>::from_iter(keep.iter().map(|name| name_key(name)));
-    let new_name = |name: &String| match taken.contains(&name_key(name)) {
-        true => format!("predicted {name}"),
-        false => name.clone(),
+    let new_name = |name: &String| {
+        if taken.contains(&name_key(name)) { format!("predicted {name}") } else { name.clone() }
     };
     let header =
         kept.iter().map(|&column| sheet.names()[column].clone()).chain(names.iter().map(new_name));
     write_row(&mut out, header)?;
 
-    let note = |row: Row, cells: &mut Vec<String>| {
+    let extract = |row: Row, cells: &mut Vec<String>| {
         cells.extend(kept.iter().map(|&column| row.text(column).to_owned()));
         Ok(())
     };
     let mut answers = Vec::new();
-    let unknown = for_each(sheet, fields, note, |inputs, cells| {
+    let unknown = for_each(sheet, fields, extract, |inputs, cells| {
         answers.clear();
         answer(inputs, &mut answers)?;
         for (row, answers) in answers.chunks(names.len()).enumerate() {
@@ -109,14 +111,14 @@ pub(crate) fn write_row(
             .try_for_each(|cell| out.write_field(as_text(cell.as_ref()).as_bytes()))?;
         out.write_record(None::<&[u8]>)
     };
-    // csv's own conversion hides the kind of the error, by which callers tell a closed pipe.
+    // csv's own conversion loses the `ErrorKind`, which callers need to detect a closed pipe.
     write().map_err(|error| match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
     })
 }
 
-/// `value` to the last digit that means anything among values that differ by about `spread`.
+/// `value` with as many decimals as give `spread` six significant digits.
 pub(crate) fn rounded(value: f64, spread: f64) -> String {
     let decimals = (5.0 - spread.log10().floor()).clamp(0.0, 40.0);
     format!("{value:.0$}", decimals as usize)

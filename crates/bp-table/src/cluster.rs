@@ -5,7 +5,6 @@ use std::io::Write;
 use bp_core::ModelFile;
 use bp_core::ndarray::{Array2, ArrayView2};
 use classic_nets::{Art, ArtKind, ArtSettings, Som, SomSettings};
-use serde::{Deserialize, Serialize};
 use sheet::Sheet;
 
 use crate::batches::{self, Unknown};
@@ -24,14 +23,14 @@ pub enum ClusterMethod {
 }
 
 /// Puts the rows of any table that has the input columns into clusters.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Clusters {
-    schema: Schema,
-    net: Net,
+    pub(crate) schema: Schema,
+    pub(crate) net: ClusterNet,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Net {
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum ClusterNet {
     Som(Som),
     Art(Art),
 }
@@ -44,14 +43,16 @@ impl Clusters {
             ClusterMethod::Som(settings) => {
                 let units = settings.units(data.rows())?;
                 check_weights(units * data.inputs.ncols())?;
-                Net::Som(Som::fit(data.inputs.view(), settings)?)
+                ClusterNet::Som(Som::fit(data.inputs.view(), settings)?)
             }
             ClusterMethod::Art(settings) if settings.kind == ArtKind::Binary && !is_binary() => {
                 return Err(Error::Unsupported(
                     "ART-1 takes only text columns and columns of two values; fuzzy ART takes any",
                 ));
             }
-            ClusterMethod::Art(settings) => Net::Art(Art::fit(data.inputs.view(), settings)?),
+            ClusterMethod::Art(settings) => {
+                ClusterNet::Art(Art::fit(data.inputs.view(), settings)?)
+            }
         };
         Ok(Self {
             schema: Schema {
@@ -66,8 +67,8 @@ impl Clusters {
     /// Has an ART net learn more rows, from [`Dataset::read_as`]. Its clusters keep their numbers.
     pub fn learn(&mut self, data: &Dataset) -> Result<(), Error> {
         match &mut self.net {
-            Net::Art(net) => Ok(net.learn(data.inputs.view())?),
-            Net::Som(_) => Err(Error::Unsupported("only an ART net can learn more rows")),
+            ClusterNet::Art(net) => Ok(net.learn(data.inputs.view())?),
+            ClusterNet::Som(_) => Err(Error::Unsupported("only an ART net can learn more rows")),
         }
     }
 
@@ -79,8 +80,8 @@ impl Clusters {
     /// The number of clusters.
     pub fn count(&self) -> usize {
         match &self.net {
-            Net::Som(net) => net.grid().iter().product(),
-            Net::Art(net) => net.categories(),
+            ClusterNet::Som(net) => net.grid().iter().product(),
+            ClusterNet::Art(net) => net.categories(),
         }
     }
 
@@ -94,8 +95,8 @@ impl Clusters {
         out: impl Write,
     ) -> Result<Vec<Unknown>, Error> {
         let names: &[&str] = match self.net {
-            Net::Som(_) => &["cluster", "row", "column"],
-            Net::Art(_) => &["cluster"],
+            ClusterNet::Som(_) => &["cluster", "row", "column"],
+            ClusterNet::Art(_) => &["cluster"],
         };
         let names = names.iter().map(|&name| name.into()).collect();
         batches::write_csv(sheet, &self.schema.inputs, (keep, names), out, |inputs, cells| {
@@ -109,32 +110,33 @@ impl Clusters {
     /// A picture of a self-organising map with the rows of `data` on it, as SVG.
     pub fn map(&self, data: &Dataset) -> Result<String, Error> {
         match &self.net {
-            Net::Som(net) => Ok(Map::new(net, data)?.to_string()),
-            Net::Art(_) => Err(Error::Unsupported("only a self-organising map has a picture")),
+            ClusterNet::Som(net) => Ok(Map::new(net, data)?.to_string()),
+            ClusterNet::Art(_) => {
+                Err(Error::Unsupported("only a self-organising map has a picture"))
+            }
         }
     }
 
     fn answers(&self, inputs: ArrayView2<f32>) -> Result<Vec<Option<usize>>, Error> {
         Ok(match &self.net {
-            Net::Som(net) => {
+            ClusterNet::Som(net) => {
                 let with_place = |unit| [unit].into_iter().chain(net.place(unit)).map(Some);
                 net.predict(inputs)?.into_iter().flat_map(with_place).collect()
             }
-            Net::Art(net) => net.predict(inputs)?,
+            ClusterNet::Art(net) => net.predict(inputs)?,
         })
     }
 }
 
-impl ModelFile for Clusters {
-    const KIND: &'static str = "table clustering";
-
-    fn validate(&self) -> Result<(), String> {
+impl Clusters {
+    /// Says what is wrong with a model that was just decoded.
+    pub(crate) fn check(&self) -> Result<(), String> {
         match &self.net {
-            Net::Som(net) => net.validate()?,
-            Net::Art(net) => net.validate()?,
+            ClusterNet::Som(net) => net.validate()?,
+            ClusterNet::Art(net) => net.validate()?,
         }
         let row = Array2::zeros((1, width(&self.schema.inputs)));
-        let is_sound = self.schema.is_sound() && self.answers(row.view()).is_ok();
-        if is_sound { Ok(()) } else { Err("its net does not fit its columns".into()) }
+        let is_valid = self.schema.is_valid() && self.answers(row.view()).is_ok();
+        if is_valid { Ok(()) } else { Err("its net does not fit its columns".into()) }
     }
 }

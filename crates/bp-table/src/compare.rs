@@ -74,7 +74,8 @@ impl Comparison {
         mut show: impl FnMut(&Entry) -> std::io::Result<()>,
     ) -> Result<Vec<Entry>, Error> {
         let split = data.split(if test.is_some() { 0.0 } else { 0.2 }, self.seed)?;
-        let (data, test) = split.as_ref().map_or((data, test), |(kept, aside)| (kept, Some(aside)));
+        let (data, test) =
+            split.as_ref().map_or((data, test), |(training, held_out)| (training, Some(held_out)));
         let test = test.ok_or(Error::Unsupported("there are too few rows to hold any out"))?;
         let mut entries = Vec::new();
         for (name, plan, limit) in self.plans(data) {
@@ -130,11 +131,11 @@ impl Comparison {
 
 fn outcome(plan: &Plan, data: &Dataset, test: &Dataset, limit: Duration) -> Result<Outcome, Error> {
     let start = Instant::now();
-    let trained = plan.train_with(data, None, &mut |_| match start.elapsed() < limit {
-        true => ControlFlow::Continue(()),
-        false => ControlFlow::Break(()),
+    let trained = plan.train_with(data, None, &mut |_| {
+        if start.elapsed() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
-    let (time, model) = (start.elapsed(), trained.model);
+    let time = start.elapsed();
+    let model = trained.model;
     Ok(Outcome {
         time,
         run: trained.runs.into_iter().next(),

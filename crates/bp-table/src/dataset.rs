@@ -1,88 +1,14 @@
 //! A table read for training: its columns chosen, typed and encoded.
 
-use std::fmt;
-
+use bp_core::holdout::Split;
 use bp_core::ndarray::Array2;
-use bp_core::random::rand::{Rng, seq::SliceRandom};
-use bp_core::random::seeded;
 use sheet::{Fault, Sheet};
 
-use crate::infer::{self, Demands};
+use crate::answer::row_of;
+use crate::infer::{self, Hints};
 use crate::schema::{encode, locate};
 use crate::table::{Column, Table, require_number};
-use crate::{Answer, Error, Scaling, Schema};
-
-/// What a net learns of its targets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Task {
-    /// Which of several classes a row is in.
-    Classification,
-    /// A number.
-    Regression,
-}
-
-/// The columns to predict.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Targets {
-    /// This many at the end of the table. None, for clustering.
-    Last(usize),
-    /// Those with these names.
-    Named(Vec<String>),
-}
-
-impl Default for Targets {
-    fn default() -> Self {
-        Self::Last(1)
-    }
-}
-
-/// Which columns to use, and how. By default the last is the target and the types are inferred.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Columns {
-    /// The columns to predict.
-    pub targets: Targets,
-    /// Their task. `None` infers it for each.
-    pub task: Option<Task>,
-    /// The inputs. Left empty, they are all other columns that have something to learn from.
-    pub inputs: Vec<String>,
-    /// Columns to leave out.
-    pub ignore: Vec<String>,
-    /// Inputs that are categories, whatever they look like.
-    pub text: Vec<String>,
-    /// A column that says how much each row counts in training.
-    pub weight: Option<String>,
-    /// How number inputs are scaled.
-    pub scaling: Scaling,
-    /// Whether an input may be missing. The net then sees the column's mean, and that it was missing.
-    pub fill_missing: bool,
-}
-
-/// Why a column was left out without being asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unused {
-    /// It has no name to find it by in another file.
-    Unnamed,
-    /// It has no values.
-    Empty,
-    /// It has one value throughout.
-    Constant,
-    /// It tells rows apart, as a name or a serial number does.
-    Identifier,
-    /// It holds dates, times or durations, too many to be categories.
-    Times,
-}
-
-impl fmt::Display for Unused {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Unnamed => "it has no name",
-            Self::Empty => "it is empty",
-            Self::Constant => "it never changes",
-            Self::Identifier => "it only tells rows apart, like an id, a name or a date",
-            Self::Times => "it holds dates or times; to learn from them, write them as numbers",
-        })
-    }
-}
+use crate::{Answer, Columns, Error, Schema, Targets, Unused};
 
 /// A table as arrays, with a row for each sample.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,8 +26,10 @@ impl Dataset {
         let find = |names: &[String]| -> Result<Vec<_>, _> {
             names.iter().map(|name| sheet.column(name)).collect()
         };
-        let (ignored, text) = (find(&options.ignore)?, find(&options.text)?);
-        let (wanted, weight) = (find(&options.inputs)?, find(options.weight.as_slice())?);
+        let ignored = find(&options.ignore)?;
+        let text = find(&options.text)?;
+        let wanted = find(&options.inputs)?;
+        let weight = find(options.weight.as_slice())?;
         let (mut inputs, unnamed): (Vec<_>, Vec<_>) = (0..sheet.names().len())
             .filter(|column| !ignored.contains(column) && !weight.contains(column))
             .partition(|&column| !sheet.names()[column].is_empty());
@@ -116,7 +44,7 @@ impl Dataset {
         if inputs.is_empty() {
             return Err(no_inputs(&sheet, &[]));
         }
-        // A name that stands twice could not be found again.
+        // Prediction finds columns by name, so a duplicate name is an error.
         for &column in inputs.iter().chain(&targets) {
             sheet.column(&sheet.names()[column])?;
         }
@@ -132,14 +60,15 @@ impl Dataset {
 
         let unnamed =
             unnamed.iter().map(|column| (format!("column {}", column + 1), Unused::Unnamed));
-        let (mut fields, mut unused) = (Vec::new(), unnamed.collect::<Vec<_>>());
+        let mut fields = Vec::new();
+        let mut unused = unnamed.collect::<Vec<_>>();
         for column in std::mem::take(&mut table.columns) {
-            let demands = Demands {
+            let hints = Hints {
                 used: !wanted.is_empty(),
                 alone: inputs.len() == 1,
                 text: text.contains(&column.index),
             };
-            match infer::input(&table, &column, demands, options, has_classes)? {
+            match infer::input(&table, &column, hints, options, has_classes)? {
                 Ok(field) => {
                     fields.push(field);
                     table.columns.push(column);
@@ -157,7 +86,8 @@ impl Dataset {
 
     /// Reads a table with the columns and scaling of a model that exists.
     pub fn read_as(mut sheet: Sheet, schema: &Schema) -> Result<Self, Error> {
-        let (inputs, targets) = (locate(&schema.inputs, &sheet)?, locate(&schema.targets, &sheet)?);
+        let inputs = locate(&schema.inputs, &sheet)?;
+        let targets = locate(&schema.targets, &sheet)?;
         let weight = schema.weight.as_ref().map(|name| sheet.column(name)).transpose()?;
         let columns = [&inputs, &targets, weight.as_slice()].concat();
         Self::encode(schema.clone(), Table::read(&mut sheet, &columns, |_| false)?, Vec::new())
@@ -186,24 +116,12 @@ impl Dataset {
             Some(Answer::Number(number)) => (0, number),
             None => (0, 0.0),
         };
-        let mut order: Vec<_> = self.target_rows().map(first).enumerate().collect();
-        let mut random = seeded(seed);
-        order.shuffle(&mut random);
-        order.sort_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let (mut parts, mut due) = ([Vec::new(), Vec::new()], random.random::<f64>());
-        for class in order.chunk_by(|(_, a), (_, b)| a.0 == b.0) {
-            for (place, &(row, _)) in class.iter().enumerate() {
-                due += f64::from(share);
-                let is_aside = due >= 1.0 && place > 0;
-                due -= f64::from(is_aside);
-                parts[usize::from(is_aside)].push(row);
-            }
-        }
-        Ok((!parts[1].is_empty()).then(|| parts.map(|rows| self.select(rows)).into()))
+        let Split { training, validation } =
+            Split::systematic(self.target_rows().map(first), share, seed);
+        Ok((!validation.is_empty()).then(|| (self.select(&training), self.select(&validation))))
     }
 
-    fn select(&self, mut rows: Vec<usize>) -> Self {
-        rows.sort_unstable();
+    fn select(&self, rows: &[usize]) -> Self {
         let select = |values: &Array2<f32>| {
             let mut selected = Vec::with_capacity(rows.len() * values.ncols());
             rows.iter().for_each(|&row| selected.extend_from_slice(row_of(values, row)));
@@ -257,11 +175,6 @@ fn no_inputs(sheet: &Sheet, unused: &[(String, Unused)]) -> Error {
         _ => String::new(),
     };
     sheet.error(format!("no column is left to learn from{cause}")).into()
-}
-
-pub(crate) fn row_of(values: &Array2<f32>, row: usize) -> &[f32] {
-    &values.as_slice().expect("the values are stored row by row")[row * values.ncols()..]
-        [..values.ncols()]
 }
 
 fn weights(table: &Table, column: &Column) -> Result<Vec<f32>, Error> {

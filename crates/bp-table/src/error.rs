@@ -30,6 +30,9 @@ pub enum Error {
         /// The amount that was refused.
         bytes: usize,
     },
+    /// The part of a model that only resuming needs could not be encoded or decoded.
+    #[error("cannot use the model's training state")]
+    TrainingState(#[from] bp_core::file::FormatError),
     /// The results could not be written.
     #[error("cannot write the results")]
     Write(#[from] std::io::Error),

@@ -141,9 +141,10 @@ impl TableModel {
     /// Streams a table that has the inputs and the targets, and scores the model on it.
     pub fn evaluate(&self, sheet: Sheet) -> Result<Evaluation, Error> {
         let targets = &self.schema.targets;
-        let (columns, no_rows) = (locate(targets, &sheet)?, sheet.error(NO_ROWS));
+        let columns = locate(targets, &sheet)?;
+        let no_rows = sheet.error(NO_ROWS);
         let mut totals = Totals::default();
-        let note = |row: Row, truths: &mut Vec<Truth>| {
+        let extract = |row: Row, truths: &mut Vec<Truth>| {
             totals.see(row)?;
             for (target, &column) in targets.iter().zip(&columns) {
                 let truth = Truth::in_cell(target, row.cell(column)?);
@@ -152,7 +153,7 @@ impl TableModel {
             Ok(())
         };
         let mut evaluation = Evaluation::new(targets);
-        let unknown = batches::for_each(sheet, &self.schema.inputs, note, |inputs, truths| {
+        let unknown = batches::for_each(sheet, &self.schema.inputs, extract, |inputs, truths| {
             self.answer(inputs, |row, answers| {
                 evaluation.add(truths[row * targets.len()..].iter().copied(), answers);
             })

@@ -2,48 +2,51 @@
 
 use std::collections::{HashMap, HashSet};
 
+use bp_core::Scaling;
 use sheet::{Cell, Fault, name_key};
 
-use crate::dataset::{Columns, Task};
+use crate::Error;
+use crate::columns::{Columns, Task, Unused};
 use crate::labels::Labels;
 use crate::limits::{MAX_CATEGORIES, MAX_CLASSES};
-use crate::scale::{Compression, Scale, Scaling, mean};
+use crate::scale::{Compression, Scale, mean};
 use crate::schema::{Coding, Field, Fill};
 use crate::table::{Column, Table, is_missing, require_number};
 use crate::time::holds_times;
-use crate::{Error, Unused};
 
-/// With fewer rows, values that all differ prove nothing.
+/// With fewer rows, a column of distinct values is not taken for an identifier.
 const ROWS_TO_JUDGE: usize = 10;
 /// Up to this many dates or times, such as the half hours of a day, can serve as categories.
 const MOST_TIMES: usize = 48;
-/// No measurement has so many digits, and card and identity numbers do.
+/// Numbers this large are taken for card or identity numbers, as no measurement has so many digits.
 const LEAST_CODE: f64 = 1e15;
 
 /// What the caller said of a column.
 #[derive(Clone, Copy)]
-pub(crate) struct Demands {
+pub(crate) struct Hints {
+    /// Whether it was named as an input, and so is never left out.
     pub used: bool,
+    /// Whether it holds categories, even if they look like numbers.
     pub text: bool,
-    /// Whether there is no other input, so that even a count of the rows is meant.
+    /// Whether it is the only input, and so is used even if it just counts the rows.
     pub alone: bool,
 }
 
 pub(crate) fn input(
     table: &Table,
     column: &Column,
-    demands: Demands,
+    hints: Hints,
     options: &Columns,
     task_is_classes: bool,
 ) -> Result<Result<Field, Unused>, Error> {
-    let may_drop = !demands.used && !demands.text;
+    let may_drop = !hints.used && !hints.text;
     let is_judged = may_drop && table.rows() >= ROWS_TO_JUDGE;
     let filled = column.cells().filter(|cell| !cell.is_empty()).count();
     if filled == 0 {
         return Ok(Err(Unused::Empty));
     }
-    let coding = if !demands.text && holds_numbers(column) {
-        if is_judged && !demands.alone && is_numeric_id(column, task_is_classes) {
+    let coding = if !hints.text && holds_numbers(column) {
+        if is_judged && !hints.alone && is_numeric_id(column, task_is_classes) {
             return Ok(Err(Unused::Identifier));
         }
         let values = column.numbers();
@@ -62,7 +65,7 @@ pub(crate) fn input(
         }
     } else {
         let (labels, distinct) = Labels::commonest(column, MAX_CATEGORIES);
-        if !demands.text && distinct > ROWS_TO_JUDGE {
+        if !hints.text && distinct > ROWS_TO_JUDGE {
             refuse_units(table, column)?;
         }
         if is_judged && distinct * 3 > filled * 2 {
@@ -77,7 +80,7 @@ pub(crate) fn input(
         }
         Coding::Labels { labels, may_be_empty: options.fill_missing }
     };
-    Ok(Ok(Field { name: column.name.clone(), coding }))
+    Ok(Ok(Field::new(column, coding)))
 }
 
 pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Result<Field, Error> {
@@ -95,7 +98,7 @@ pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Resu
             return Err(table.error_at(row, column, Fault::Invalid(fault)));
         }
     }
-    let name = column.name.clone();
+    let name = &column.name;
     if task.is_none() && is_numbers && table.rows() >= ROWS_TO_JUDGE && is_numeric_id(column, false)
     {
         let advice = "choose another target, or set the task";
@@ -103,25 +106,25 @@ pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Resu
     }
     if is_numbers && (task.is_some() || !numbers_are_classes(column)) {
         let scale = Scale::fit(Scaling::Standard, column.numbers());
-        return Ok(Field { name, coding: Coding::Number { scale, compression: None, fill: None } });
+        return Ok(Field::new(column, Coding::Number { scale, compression: None, fill: None }));
     }
     let (labels, classes) = Labels::commonest(column, MAX_CLASSES);
     if task.is_none() && classes > ROWS_TO_JUDGE {
         refuse_units(table, column)?;
     }
-    let complaint = if classes < 2 {
+    let problem = if classes < 2 {
         "has only one class; choose another target".into()
     } else if classes > MAX_CLASSES {
         format!("is over the limit of {MAX_CLASSES} classes")
     } else if task.is_none() && classes > ROWS_TO_JUDGE && classes * 3 > table.rows() * 2 {
         "differs in nearly every row, like a name; choose another target".into()
     } else {
-        return Ok(Field { name, coding: Coding::Labels { labels, may_be_empty: false } });
+        return Ok(Field::new(column, Coding::Labels { labels, may_be_empty: false }));
     };
-    Err(table.error(format!("the target {name:?} {complaint}")))
+    Err(table.error(format!("the target {name:?} {problem}")))
 }
 
-/// Unlike these, `-` and `none` are often classes.
+/// Whether a class marks a missing value. `-` and `none` do not, since they are often real classes.
 fn is_unknown(class: &str) -> bool {
     ["?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"].contains(&class)
 }
@@ -138,7 +141,7 @@ pub(crate) fn holds_numbers(column: &Column) -> bool {
     match HashSet::<u64>::from_iter(column.numbers().map(f64::to_bits)).len() {
         // A few amounts beside a word are categories: `$5`, `$10`, `free`.
         ..=ROWS_TO_JUDGE => mostly_numbers && column.cells().any(is_plain),
-        // Many measurements may stand beside a commoner `<0.5`.
+        // A column of measurements may consist mostly of one text, such as `<0.5`.
         distinct => {
             mostly_numbers
                 || distinct > 2 * HashSet::<&str>::from_iter(texts.map(|cell| cell.text)).len()
@@ -168,8 +171,10 @@ fn numbers_are_classes(column: &Column) -> bool {
             && counts.values().all(|count| count * 3 >= usual)
 }
 
-/// Distinct whole numbers under a name like `id`; or, where classes are often listed one after
-/// another, a count of the rows. In a regression such a count may be the time, and matter.
+/// Whether a column is an identifier: distinct whole numbers under a name like `id`.
+///
+/// In classification a row counter is one too, because it would leak the class of a table that is
+/// sorted by class. In regression it may stand for time, so it is kept.
 fn is_numeric_id(column: &Column, task_is_classes: bool) -> bool {
     let counts_from = |start: f64| {
         column.cells().enumerate().all(|(row, cell)| cell.number == Some(start + row as f64))
@@ -182,7 +187,7 @@ fn is_numeric_id(column: &Column, task_is_classes: bool) -> bool {
         numbers.dedup();
         numbers.len() * 10 > count * 9 && numbers.iter().all(|x| x.fract() == 0.0)
     };
-    // `UserID` ends in a word of its own, and `AMOUNT PAID` does not.
+    // The suffix counts in `UserID`, but not in `AMOUNT PAID`.
     let stem = ["Id", "ID"].iter().find_map(|end| column.name.strip_suffix(end));
     let is_id = name_key(&column.name) == "index"
         || is_named(column, &["id", "no", "no.", "row", "#", "phone", "mobile", "tel"])
@@ -199,7 +204,7 @@ fn is_long_code(column: &Column) -> bool {
     first.is_some() && column.numbers().all(|number| digits(number) == first)
 }
 
-/// A spreadsheet saves merged cells as their first, and leaves the rest empty.
+/// Refuses a column that looks like merged cells, of which a spreadsheet saves only the first.
 fn refuse_merged(table: &Table, column: &Column, filled: usize) -> Result<(), Error> {
     let is_merged = filled > 1 && filled * 2 <= table.rows() && !column.cell(0).is_empty();
     let Some(row) = column.cells().position(Cell::is_empty).filter(|_| is_merged) else {
@@ -209,7 +214,7 @@ fn refuse_merged(table: &Table, column: &Column, filled: usize) -> Result<(), Er
     Err(table.error_at(row, column, Fault::Invalid(fault.into())))
 }
 
-/// Amounts such as `12 kg` and `900 g`, or `$5` and `€5`, would otherwise be taken for labels or names.
+/// Refuses amounts such as `12 kg` and `900 g`, or `$5` and `€5`, which would otherwise be taken for labels or names.
 fn refuse_units(table: &Table, column: &Column) -> Result<(), Error> {
     fn unit(text: &str) -> Option<&str> {
         let is_numeral = |c: char| c.is_ascii_digit() || "+-., ()".contains(c);

@@ -72,7 +72,7 @@ fn spelling(cell: Cell) -> String {
     }
 }
 
-/// What makes two cells one label. Case and a closing full stop count only in short codes, such as
+/// The key by which labels are compared. Case and a closing full stop count only in short codes, such as
 /// `a` and `A`, or `Aa` and `AA`.
 fn key(cell: Cell<'_>) -> Cow<'_, str> {
     let text: Cow<str> = match (cell.text.parse::<i128>(), cell.number) {

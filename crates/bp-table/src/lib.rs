@@ -15,13 +15,15 @@
 //! | To | Use |
 //! |---|---|
 //! | Read a table, and choose, type and scale its columns | [`Sheet`], [`Columns`], [`Dataset`] |
-//! | Train, or set the training variants side by side | [`Plan`], [`Variant`], [`Comparison`] |
+//! | Train, or set the training variants side by side | [`Plan`], [`Request`], [`Variant`], [`Comparison`] |
 //! | Predict, score, resume, export to ONNX | [`TableModel`] |
 //! | Save and load | [`ModelFile`] |
 //! | Find clusters, or forecast a column | [`Clusters`], [`Series`], [`SeriesModel`] |
 
+mod answer;
 mod batches;
 mod cluster;
+mod columns;
 mod compare;
 mod dataset;
 mod error;
@@ -33,26 +35,31 @@ mod map;
 mod model;
 mod onnx;
 mod recipe;
+mod request;
 mod scale;
 mod schema;
 mod series;
+mod stored;
 mod table;
 mod time;
 mod totals;
 mod train;
+mod training_state;
 
+pub use answer::Answer;
 pub use batches::Unknown;
-pub use bp_core::ModelFile;
+pub use bp_core::{ModelFile, Scaling};
 pub use cluster::{ClusterMethod, Clusters};
+pub use columns::{Columns, Targets, Task, Unused};
 pub use compare::{Comparison, Entry, Outcome};
-pub use dataset::{Columns, Dataset, Targets, Task, Unused};
+pub use dataset::Dataset;
 pub use error::Error;
 pub use evaluate::{Errors, Evaluation, Score};
 pub use limits::{MAX_CATEGORIES, MAX_CELLS, MAX_CLASSES, MAX_UNITS, MAX_WEIGHTS};
-pub use model::{Answer, TableModel};
+pub use model::TableModel;
 pub use recipe::Variant;
-pub use scale::Scaling;
-pub use schema::{Field, Schema};
+pub use request::{Hidden, NetKind, Request};
+pub use schema::{Field, Schema, Unit};
 pub use series::{Backtest, Order, Series, SeriesModel};
 pub use sheet::Sheet;
 pub use train::{Method, Plan, Progress, Run, Trained};

@@ -19,13 +19,13 @@ pub const MAX_UNITS: usize = 8192;
 /// The most weights of a model. With the optimiser's state, that many still fit a model file.
 pub const MAX_WEIGHTS: usize = 10_000_000;
 
-/// Training keeps the gradient, the rule's state and the best net, and copies them for the file.
+/// Training keeps the gradient, the rule's state and the best net, and copies them into the model.
 const BYTES_A_WEIGHT: usize = 80;
 
 /// The kernels keep a layer's units in groups of this many.
 const LANES: usize = 16;
 
-/// Asks for `bytes` and hands them back untouched, since running out later would abort the process.
+/// Checks that `bytes` can be allocated now, because a failed allocation later would abort the process.
 pub(crate) fn check_memory(what: &'static str, bytes: usize) -> Result<(), Error> {
     let mut probe = Vec::<u8>::new();
     let asked = probe.try_reserve_exact(bytes);

@@ -9,7 +9,7 @@ use classic_nets::Som;
 
 use crate::{Answer, Dataset, Error};
 
-/// The side of a unit's square, and the room above the grid, in pixels.
+/// The side of a unit's square, and the margin above the grid, in pixels.
 const SIDE: usize = 32;
 const TOP: usize = 56;
 const LEGEND_LINE: usize = 20;
@@ -25,7 +25,8 @@ pub(crate) struct Map<'a> {
 
 impl<'a> Map<'a> {
     pub fn new(net: &Som, data: &'a Dataset) -> Result<Self, Error> {
-        let (distances, targets) = (net.u_matrix(), &data.schema.targets);
+        let distances = net.u_matrix();
+        let targets = &data.schema.targets;
         let mut counts = vec![BTreeMap::new(); distances.len()];
         for (unit, row) in net.predict(data.inputs.view())?.into_iter().zip(data.target_rows()) {
             let class = match Answer::all(targets, row).next() {
@@ -64,8 +65,9 @@ impl Display for Map<'_> {
             self.counts.iter().map(|counts| counts.values().sum()).max().unwrap_or(1_usize);
         let units = self.distances.indexed_iter().zip(&self.counts).enumerate();
         for (unit, (((row, column), distance), counts)) in units {
-            let (x, y, hits) =
-                (12 + column * SIDE, TOP + row * SIDE, counts.values().sum::<usize>());
+            let x = 12 + column * SIDE;
+            let y = TOP + row * SIDE;
+            let hits = counts.values().sum::<usize>();
             let grey = (255.0 - 190.0 * distance / farthest) as u8;
             write!(
                 out,
@@ -74,7 +76,9 @@ impl Display for Map<'_> {
             )?;
             if let Some((&class, _)) = counts.iter().max_by_key(|entry| entry.1) {
                 let radius = (0.45 * SIDE as f32 * (hits as f32 / busiest as f32).sqrt()).max(2.0);
-                let (x, y, fill) = (x + SIDE / 2, y + SIDE / 2, colour(class));
+                let x = x + SIDE / 2;
+                let y = y + SIDE / 2;
+                let fill = colour(class);
                 write!(
                     out,
                     r##"<circle cx="{x}" cy="{y}" r="{radius:.1}" fill="{fill}" stroke="#fff"/>"##
@@ -83,7 +87,8 @@ impl Display for Map<'_> {
             writeln!(out, "</g>")?;
         }
         for (class, label) in self.labels.iter().enumerate() {
-            let (y, fill) = (TOP + 8 + class * LEGEND_LINE, colour(class));
+            let y = TOP + 8 + class * LEGEND_LINE;
+            let fill = colour(class);
             writeln!(out, r#"<circle cx="{legend}" cy="{y}" r="7" fill="{fill}"/>"#)?;
             writeln!(out, r#"<text x="{}" y="{y}" dy="4">{}</text>"#, legend + 14, escape(label))?;
         }

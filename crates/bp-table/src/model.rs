@@ -3,58 +3,39 @@
 use std::io::Write;
 
 use bp_core::ndarray::{Array2, ArrayView2};
-use bp_core::{Checkpoint, Model, ModelFile};
+use bp_core::{Model, ModelFile};
 use classic_nets::{Cascade, Perceptron, Rbf};
-use serde::{Deserialize, Serialize};
 use sheet::Sheet;
 
+use crate::answer::row_of;
 use crate::batches::{self, Unknown, rounded};
-use crate::dataset::row_of;
-use crate::schema::{Coding, width};
-use crate::{Error, Field, Schema};
+use crate::schema::width;
+use crate::{Answer, Error, Field, Schema};
 
 /// Answers for the rows of any table that has the input columns.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TableModel {
     pub(crate) schema: Schema,
     /// One for each of [`Schema::heads`].
     pub(crate) nets: Vec<Net>,
-    /// The share of the rows that the nets never learnt from, and the seed that chose them.
-    pub(crate) held_out: (f32, u64),
+    /// An encoded [`TrainingState`](crate::training_state::TrainingState). Only resuming decodes it.
+    pub(crate) training_state: Vec<u8>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Net {
-    Backprop(Box<Backprop>),
+    Backprop(Model),
     Perceptron(Perceptron),
     Rbf(Rbf),
     Cascade(Cascade),
-}
-
-/// A dense net, with what it takes to train on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Checkpoint")]
-pub(crate) struct Backprop {
-    pub checkpoint: Checkpoint,
-    /// The checkpoint's own model, ready to run.
-    #[serde(skip_serializing)]
-    pub model: Model,
-}
-
-impl From<Checkpoint> for Backprop {
-    fn from(checkpoint: Checkpoint) -> Self {
-        Self { model: checkpoint.model(), checkpoint }
-    }
 }
 
 impl Net {
     /// Scaled numbers, or a score for each class: its probability, if the net has them.
     fn outputs(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
         Ok(match self {
-            Self::Backprop(net) if net.model.classes().is_some() => {
-                net.model.probabilities(inputs)?
-            }
-            Self::Backprop(net) => net.model.predict(inputs)?,
+            Self::Backprop(net) if net.classes().is_some() => net.probabilities(inputs)?,
+            Self::Backprop(net) => net.predict(inputs)?,
             Self::Perceptron(net) => net.predict(inputs)?,
             Self::Rbf(net) => net.predict(inputs)?,
             Self::Cascade(net) => net.predict(inputs)?,
@@ -63,49 +44,12 @@ impl Net {
 
     fn validate(&self) -> Result<(), String> {
         match self {
-            Self::Backprop(net) => net.checkpoint.validate(),
+            Self::Backprop(net) => net.validate(),
             Self::Perceptron(net) => net.validate(),
             Self::Rbf(net) => net.validate(),
             Self::Cascade(net) => net.validate(),
         }
     }
-}
-
-/// What a model makes of one target in one row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Answer<'a> {
-    /// A number, in the column's own units.
-    Number(f64),
-    /// A class.
-    Class {
-        /// Its place in [`Field::labels`].
-        index: usize,
-        /// Its name.
-        label: &'a str,
-        /// A score for each class: probabilities, if [`TableModel::has_probabilities`].
-        scores: &'a [f32],
-    },
-}
-
-impl<'a> Answer<'a> {
-    /// The answers in a row of outputs, one for each target.
-    pub(crate) fn all(targets: &'a [Field], mut outputs: &'a [f32]) -> impl Iterator<Item = Self> {
-        targets.iter().map_while(move |target| {
-            let scores = outputs.split_off(..target.width())?;
-            Some(match &target.coding {
-                Coding::Number { scale, .. } => Self::Number(scale.undo(scores[0].into())),
-                Coding::Labels { labels, .. } => {
-                    let index = largest(scores);
-                    Self::Class { index, label: &labels.names()[index], scores }
-                }
-            })
-        })
-    }
-}
-
-/// The place of the first of the largest values.
-pub(crate) fn largest(values: &[f32]) -> usize {
-    (1..values.len()).fold(0, |best, place| if values[place] > values[best] { place } else { best })
 }
 
 impl TableModel {
@@ -179,7 +123,8 @@ impl TableModel {
     ) -> Result<(), Error> {
         let outputs =
             self.nets.iter().map(|net| net.outputs(inputs)).collect::<Result<Vec<_>, _>>()?;
-        let (heads, mut answers) = (Vec::from_iter(self.schema.heads()), Vec::new());
+        let heads = Vec::from_iter(self.schema.heads());
+        let mut answers = Vec::new();
         for row in 0..inputs.nrows() {
             answers.clear();
             for (head, outputs) in heads.iter().zip(&outputs) {
@@ -191,20 +136,18 @@ impl TableModel {
     }
 }
 
-impl ModelFile for TableModel {
-    const KIND: &'static str = "table model";
-
-    fn validate(&self) -> Result<(), String> {
+impl TableModel {
+    /// Says what is wrong with a model that was just decoded.
+    pub(crate) fn check(&self) -> Result<(), String> {
         self.nets.iter().try_for_each(Net::validate)?;
         let row = Array2::zeros((1, width(&self.schema.inputs)));
         let fits = |(net, head): (&Net, &[Field])| {
             net.outputs(row.view()).is_ok_and(|outputs| outputs.ncols() == width(head))
         };
-        let is_sound = self.schema.is_sound()
+        let is_valid = self.schema.is_valid()
             && !self.nets.is_empty()
             && self.nets.len() == self.schema.heads().count()
-            && self.nets.iter().zip(self.schema.heads()).all(fits)
-            && (0.0..1.0).contains(&self.held_out.0);
-        if is_sound { Ok(()) } else { Err("its nets do not fit its columns".into()) }
+            && self.nets.iter().zip(self.schema.heads()).all(fits);
+        if is_valid { Ok(()) } else { Err("its nets do not fit its columns".into()) }
     }
 }

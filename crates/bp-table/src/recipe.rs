@@ -2,23 +2,24 @@
 
 use bp_core::{Activation, Batch, Config, Init, Objective, Rule, Schedule};
 
-use crate::{Dataset, Method, Plan, Run};
+use crate::{Dataset, Method, Plan};
 
-/// With fewer rows, none can be spared for validation.
+/// With fewer rows, none is held out for validation.
 const ROWS_TO_VALIDATE: usize = 40;
 /// With this many, the validation rows would add too little to be worth a second training.
 const MANY_ROWS: usize = 50_000;
 const HIDDEN: [usize; 2] = [128, 128];
 const UPDATES: usize = 5000;
-/// Input noise, and the L2 penalty times the rows. As many are tried, in this order, as [`WORK`] allows.
-const RESTRAINTS: [(f32, f32); 4] = [(0.0, 0.0), (0.2, 0.0), (0.0, 8.0), (0.1, 30.0)];
-/// With up to this many inputs, tanh units are tried after the restraints.
+/// The regularisation to try, as `(input noise, L2 penalty times the rows)`. They are tried in this
+/// order for as long as [`WORK`] allows.
+const REGULARISATION: [(f32, f32); 4] = [(0.0, 0.0), (0.2, 0.0), (0.0, 8.0), (0.1, 30.0)];
+/// With up to this many inputs, tanh units are tried after the regularisation.
 const FEW_INPUTS: usize = 8;
 const MIN_EPOCHS: usize = 20;
-/// The work that the default plan may spend, unless [`MIN_EPOCHS`] take more: about a second of one core.
+/// The budget of the default plan in multiply-adds, unless [`MIN_EPOCHS`] take more: about a second of one core.
 const WORK: f64 = 3.6e10;
 
-/// A rule for updating the weights, with the batch that it is known by.
+/// A rule for updating the weights, with its customary batch size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
     /// Adam with weight decay, on mini-batches.
@@ -57,7 +58,8 @@ impl Variant {
 
     /// A net, a rate and a length of training that suit this variant and `data`.
     pub fn config(self, data: &Dataset) -> Config {
-        let (inputs, outputs) = (data.inputs.ncols(), data.targets.ncols());
+        let inputs = data.inputs.ncols();
+        let outputs = data.targets.ncols();
         let full_batch = |rule| Config {
             hidden: vec![(2 * outputs).clamp(32, 128)],
             activation: Activation::Tanh,
@@ -96,9 +98,11 @@ impl Variant {
 }
 
 fn adam(data: &Dataset) -> Config {
-    let (rows, inputs, batch) = (data.rows(), data.inputs.ncols(), batch_rows(data));
-    // Few rows for their width are sure to overfit, so the work must stretch to every restraint.
-    let runs = if rows < 100 * inputs { RESTRAINTS.len() + 1 } else { 2 };
+    let rows = data.rows();
+    let inputs = data.inputs.ncols();
+    let batch = batch_rows(data);
+    // A table with few rows for each input will overfit, so the budget must cover every regularisation.
+    let runs = if rows < 100 * inputs { REGULARISATION.len() + 1 } else { 2 };
     let affordable = (WORK / runs as f64 / epoch_work(data)) as usize;
     let epochs = (UPDATES / rows.div_ceil(batch)).min(affordable).clamp(MIN_EPOCHS, 1000);
     // Adam moves every weight about as far, so a unit with many inputs needs smaller steps.
@@ -122,45 +126,35 @@ fn batch_rows(data: &Dataset) -> usize {
     }
 }
 
-/// Weights times rows in one epoch, where an update costs as much as 24 rows.
+/// The cost of one epoch: weights times rows, where each of the optimiser's steps costs as much as 24 rows.
 fn epoch_work(data: &Dataset) -> f64 {
     let weights = (data.inputs.ncols() + HIDDEN[1] + data.targets.ncols()) * HIDDEN[0];
     weights as f64 * data.rows() as f64 * (1.0 + 24.0 / batch_rows(data) as f64)
 }
 
-/// The settings that repeat `run` on all rows, where no validation loss says when to stop.
-pub(crate) fn refit(run: &Run) -> Config {
-    let epochs = run.best_epoch().map_or(run.config.epochs, |best| best.number);
-    let mut config = Config { epochs, patience: None, ..run.config.clone() };
-    // A falling rate covers half the ground of a steady one, and must be let fall to its end.
-    if let Rule::Adam { schedule: Schedule::Cosine(length), .. } = &mut config.rule {
-        config.epochs = (epochs * 2).min(*length).max(epochs);
-        *length = config.epochs;
-    }
-    config
-}
-
 impl Plan {
     /// The default: two layers of 128 ReLU units, trained by Adam with early stopping.
     ///
-    /// A small table is tried with several restraints against overfitting, and with tanh units if it has
+    /// A small table is tried with several kinds of regularisation, and with tanh units if it has
     /// few inputs. The best is trained again on all rows.
     pub fn for_data(data: &Dataset) -> Self {
-        let (rows, base) = (data.rows(), adam(data));
+        let rows = data.rows();
+        let base = adam(data);
         let validation =
             if rows < ROWS_TO_VALIDATE { 0.0 } else { (1000.0 / rows as f32).clamp(0.1, 0.2) };
         let runs = (WORK / (epoch_work(data) * base.epochs as f64)) as usize;
         let tries = if validation > 0.0 { runs.saturating_sub(1).max(1) } else { 1 };
-        let restrained =
+        let regularised =
             |&(noise, l2): &(f32, f32)| Config { noise, l2: l2 / rows as f32, ..base.clone() };
-        // ReLU units, which all start by bending at the mean, are slow to follow a wavy function of few inputs.
+        // ReLU units all start with their kink at the mean, so they are slow to fit an oscillating function of few inputs.
         let smooth = (data.inputs.ncols() <= FEW_INPUTS).then(|| Config {
             activation: Activation::Tanh,
             init: Init::NguyenWidrow,
             ..base.clone()
         });
-        let method =
-            Method::Backprop(RESTRAINTS.iter().map(restrained).chain(smooth).take(tries).collect());
+        let method = Method::Backprop(
+            REGULARISATION.iter().map(regularised).chain(smooth).take(tries).collect(),
+        );
         Self { method, validation, seed: 0, refit: rows < MANY_ROWS }
     }
 

@@ -3,29 +3,14 @@
 //! This works in `f64`, before the values become `f32`: timestamps and map coordinates differ only in
 //! digits that an `f32` drops.
 
-use serde::{Deserialize, Serialize};
+use bp_core::Scaling;
 
 /// A column is long-tailed if its standard deviation is this many times that of a normal
 /// distribution with the same quartiles.
 const LONG_TAIL: f64 = 2.0;
 
-/// How number columns are scaled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Scaling {
-    /// [`Self::Standard`], but a column of two values becomes 0 and 1, and a long-tailed one also
-    /// gets a compressed copy.
-    #[default]
-    Auto,
-    /// To mean 0 and standard deviation 1.
-    Standard,
-    /// From the least and greatest values to -1 and 1.
-    Range,
-    /// Not at all.
-    None,
-}
-
 /// `(x - centre) / spread`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Scale {
     pub centre: f64,
     pub spread: f64,
@@ -33,17 +18,7 @@ pub(crate) struct Scale {
 
 impl Scale {
     pub fn fit(scaling: Scaling, values: impl Iterator<Item = f64> + Clone) -> Self {
-        let low = values.clone().fold(f64::INFINITY, f64::min);
-        let high = values.clone().fold(f64::NEG_INFINITY, f64::max);
-        let (centre, spread) = match scaling {
-            Scaling::Auto if values.clone().all(|x| x == low || x == high) => (low, high - low),
-            Scaling::Auto | Scaling::Standard => {
-                let centre = mean(values.clone());
-                (centre, mean(values.map(|x| (x - centre).powi(2))).sqrt())
-            }
-            Scaling::Range => (low.midpoint(high), (high - low) / 2.0),
-            Scaling::None => (0.0, 1.0),
-        };
+        let (centre, spread) = scaling.measure(values.map(|value| [value]), 1)[0];
         Self { centre, spread: if spread > 0.0 { spread } else { 1.0 } }
     }
 
@@ -55,15 +30,15 @@ impl Scale {
         scaled * self.spread + self.centre
     }
 
-    pub fn is_sound(self) -> bool {
+    pub fn is_valid(self) -> bool {
         self.centre.is_finite() && self.spread.is_finite() && self.spread > 0.0
     }
 }
 
 /// `outer(asinh(inner(x)))`: nearly linear about a centre, and logarithmic away from it.
 ///
-/// Standardising alone squeezes the usual values of a long-tailed column into a sliver.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Standardising alone would put the typical values of a long-tailed column too close together.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Compression {
     pub inner: Scale,
     pub outer: Scale,
@@ -81,7 +56,7 @@ impl Compression {
         {
             return None;
         }
-        // Amounts crowd against their least value, and there small differences matter.
+        // A skewed column, such as prices, has most values near its minimum, so the resolution goes there.
         let least = percentile(&mut sample, 0);
         let inner = if median - least < 2.0 * spread {
             sample.retain(|&value| value > least);
@@ -91,7 +66,7 @@ impl Compression {
         };
         let bent = Vec::from_iter(values.map(|value| inner.apply(value).asinh()));
         let outer = Scale::fit(Scaling::Standard, bent.iter().copied());
-        outer.is_sound().then_some(Self { inner, outer })
+        outer.is_valid().then_some(Self { inner, outer })
     }
 
     pub fn apply(self, value: f64) -> f64 {

@@ -1,25 +1,36 @@
 //! A model's columns, and how their cells become a net's inputs and targets.
 
 use bp_core::ndarray::Array2;
-use serde::{Deserialize, Serialize};
 use sheet::{Cell, Fault, Sheet};
 
 use crate::Error;
 use crate::labels::Labels;
 use crate::scale::{Compression, Scale};
-use crate::table::{Table, is_missing, require_number};
+use crate::table::{Column, Table, is_missing, require_number};
 
 /// A scaled value is held within this, so that no sum in a net overflows.
 const MAX_SCALED: f64 = 1e9;
 
 /// A column that a model reads or predicts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     pub(crate) name: String,
     pub(crate) coding: Coding,
+    pub(crate) unit: Unit,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The unit that a column's numbers had in training.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// The model was saved in format version 1, which kept no units.
+    Unknown,
+    /// The column had no unit.
+    Plain,
+    /// A percent or currency sign. The model takes `12%` as 0.12.
+    Sign(char),
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Coding {
     /// The scaled number; then its compressed copy, if any; then any flag of `fill`.
     Number { scale: Scale, compression: Option<Compression>, fill: Option<Fill> },
@@ -27,18 +38,32 @@ pub(crate) enum Coding {
     Labels { labels: Labels, may_be_empty: bool },
 }
 
-/// What stands in for a missing number.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// The value that is imputed for a missing number.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Fill {
     pub value: f64,
-    /// Whether the net is also told. A flag that was never raised in training would only add noise.
+    /// Whether the net also gets a missing-value indicator. It does only if training had gaps, since
+    /// an input that was always 0 has untrained weights.
     pub is_flagged: bool,
 }
 
 impl Field {
+    pub(crate) fn new(column: &Column, coding: Coding) -> Self {
+        Self {
+            name: column.name.clone(),
+            coding,
+            unit: column.sign.map_or(Unit::Plain, Unit::Sign),
+        }
+    }
+
     /// The column's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The unit that the column had in training.
+    pub fn unit(&self) -> Unit {
+        self.unit
     }
 
     /// The classes or categories, unless the column holds numbers.
@@ -89,17 +114,19 @@ impl Field {
                 let own = labels.find(cell);
                 let start = values.len();
                 values.resize(start + self.width(), 0.0);
-                own.into_iter().for_each(|label| values[start + label] = 1.0);
+                if let Some(label) = own {
+                    values[start + label] = 1.0;
+                }
                 Ok(own.is_some() || cell.is_empty())
             }
         }
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         match &self.coding {
             Coding::Number { scale, compression, fill } => {
-                scale.is_sound()
-                    && compression.is_none_or(|both| both.inner.is_sound() && both.outer.is_sound())
+                scale.is_valid()
+                    && compression.is_none_or(|both| both.inner.is_valid() && both.outer.is_valid())
                     && fill.is_none_or(|fill| fill.value.is_finite())
             }
             Coding::Labels { labels, .. } => !labels.names().is_empty(),
@@ -108,7 +135,7 @@ impl Field {
 }
 
 /// The columns that a model reads, and those that it predicts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
     /// The columns that the model reads.
     pub inputs: Vec<Field>,
@@ -119,15 +146,15 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// The targets of each net: a class has a net of its own, and numbers side by side share one.
+    /// Groups the targets by net, or "head": each class target has its own, and adjacent number targets share one.
     pub(crate) fn heads(&self) -> impl Iterator<Item = &[Field]> {
         self.targets.chunk_by(|a, b| a.labels().is_none() && b.labels().is_none())
     }
 
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         let is_plain = |target: &Field| target.labels().is_some() || target.width() == 1;
         !self.inputs.is_empty()
-            && self.inputs.iter().chain(&self.targets).all(Field::is_sound)
+            && self.inputs.iter().chain(&self.targets).all(Field::is_valid)
             && self.targets.iter().all(is_plain)
     }
 }

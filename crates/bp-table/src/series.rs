@@ -5,7 +5,6 @@ use std::io::Write;
 use bp_core::ModelFile;
 use bp_core::chart::Chart;
 use classic_nets::{Forecaster, ForecasterSettings};
-use serde::{Deserialize, Serialize};
 use sheet::Sheet;
 
 use crate::batches::{rounded, write_row};
@@ -55,7 +54,7 @@ pub struct Backtest {
 }
 
 /// A forecaster, and the column that it was fitted on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SeriesModel {
     /// The column's name.
     pub column: String,
@@ -80,7 +79,8 @@ impl Series {
         let named = name.map(|name| sheet.column(name)).transpose()?;
         let all = Vec::from_iter(0..sheet.names().len());
         let table = Table::read(&mut sheet, &all, |_| false)?;
-        // A column such as `12 kg` is still the one that was meant, and its fault is to be told.
+        // A column of cells such as `12 kg` is chosen too, so that its unit is reported as an error
+        // instead of another column being forecast silently.
         let has_amounts = |column: &Column| {
             let is_amount = |text: &str| text.contains(|c: char| c.is_ascii_digit());
             (holds_numbers(column) || column.cells().all(|cell| is_amount(cell.text)))
@@ -93,7 +93,8 @@ impl Series {
             require_number(column.cell(row)).map_err(|fault| table.error_at(row, column, fault))
         };
         let mut values = (0..table.rows()).map(value).collect::<Result<Vec<_>, _>>()?;
-        let (mut clock, mut order) = (None, None);
+        let mut clock = None;
+        let mut order = None;
         if let Some(time) = Time::of(&table, column)? {
             let Time { column, runs_backwards, gap } = time;
             let mut times = Vec::from_iter(column.numbers());
@@ -101,7 +102,7 @@ impl Series {
                 values.reverse();
                 times.reverse();
             }
-            clock = Clock::of(&column.name, &times).filter(|_| time.can_be_counted_on());
+            clock = Clock::of(&column.name, &times).filter(|_| time.can_be_extrapolated());
             let gap_line = gap.map(|row| table.line(row));
             order = Some(Order { column: column.name.clone(), runs_backwards, gap_line });
         }

@@ -14,17 +14,17 @@ pub(crate) const NO_ROWS: &str = "there are no rows below the header";
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
 #[rustfmt::skip]
-const STAND_INS: [&str; 23] = [
+const MISSING_MARKERS: [&str; 23] = [
     "", "?", "-", "--", "—", ".", "/", "na", "n/a", "nan", "null", "none", "\\N", "无", "暂无", "缺失", "未知",
     "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
 ];
 
-/// Whether the cell is empty, or holds a usual stand-in for a missing number.
+/// Whether the cell is empty, or holds a common marker for a missing number.
 pub(crate) fn is_missing(cell: Cell) -> bool {
-    cell.number.is_none() && STAND_INS.iter().any(|text| text.eq_ignore_ascii_case(cell.text))
+    cell.number.is_none() && MISSING_MARKERS.iter().any(|text| text.eq_ignore_ascii_case(cell.text))
 }
 
-/// A number that leaves room for squares and sums in an `f32`.
+/// The cell's number, which must be small enough for its square to fit an `f32`.
 #[inline]
 pub(crate) fn require_number(cell: Cell) -> Result<f64, Fault> {
     match cell.require_number()? {
@@ -37,6 +37,8 @@ pub(crate) struct Column {
     pub name: String,
     /// Its place in the file.
     pub index: usize,
+    /// The percent or currency sign of its numbers.
+    pub sign: Option<char>,
     keeps_spelling: bool,
     /// NaN where a cell is no number.
     numbers: Vec<f64>,
@@ -46,7 +48,7 @@ pub(crate) struct Column {
 }
 
 impl Column {
-    /// A bare number's text is `""`, unless it is a whole number whose spelling matters.
+    /// To save memory, a plain number keeps its text only if it may be a code, such as `007`.
     pub fn cell(&self, row: usize) -> Cell<'_> {
         let end = || self.starts.get(row + 1).map_or(self.text.len(), |&end| end);
         let text = self.starts.get(row).map_or("", |&start| &self.text[start..end()]);
@@ -94,6 +96,7 @@ impl Table {
         let column = |&index: &usize| Column {
             name: sheet.names()[index].clone(),
             index,
+            sign: sheet.unit(index),
             keeps_spelling: has_labels(index),
             numbers: Vec::new(),
             text: String::new(),
@@ -101,7 +104,8 @@ impl Table {
         };
         let columns = columns.iter().map(column).collect();
         let mut table = Self { path: sheet.path().into(), lines: Vec::new(), columns };
-        let (mut totals, mut next_check) = (Totals::default(), 16);
+        let mut totals = Totals::default();
+        let mut next_check = 16;
         while let Some(row) = sheet.next_row()? {
             totals.see(row)?;
             for column in &mut table.columns {
@@ -109,7 +113,7 @@ impl Table {
             }
             table.lines.push(row.line());
             if table.rows() == next_check {
-                // Before the next check, each column may move to twice its room.
+                // Before the next check, each column may be reallocated at twice its size.
                 let held = table.columns.iter().map(Column::bytes).sum::<usize>();
                 table.check_size(table.columns.len(), (held + 8 * table.rows()) / 2 * 5)?;
                 next_check += next_check / 4;
@@ -149,7 +153,8 @@ impl Table {
     }
 
     pub fn error_at(&self, row: usize, column: &Column, fault: Fault) -> Error {
-        let (line, column) = (Some(self.lines[row]), Some((column.index + 1, column.name.clone())));
+        let line = Some(self.lines[row]);
+        let column = Some((column.index + 1, column.name.clone()));
         sheet::Error { path: self.path.clone(), line, column, fault }.into()
     }
 }

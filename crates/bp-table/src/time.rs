@@ -10,7 +10,7 @@ use crate::table::{Column, Table};
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-/// The places of the year, the month and the day among a date's fields, in each way to write one.
+/// The positions of the year, the month and the day among a date's fields, in each way to write one.
 /// The first is a time of day alone.
 const ORDERS: [&[usize]; 6] = [&[], &[0, 1, 2], &[2, 1, 0], &[2, 0, 1], &[0, 1], &[1, 0]];
 
@@ -27,19 +27,21 @@ impl<'a> Time<'a> {
     pub fn of(table: &'a Table, values: &Column) -> Result<Option<Self>, Error> {
         let others = || table.columns.iter().filter(|column| column.index != values.index);
         let is_hours = |column: &&Column| is_named(column, &["hour", "hr", "time", "时间", "小时"]);
-        let (hours, mut first_fault) = (others().rfind(is_hours), None);
+        let hours = others().rfind(is_hours);
+        let mut first_fault = None;
         for column in others() {
-            let Some(moments) = Moments::of(column) else { continue };
-            let (rises, falls) = moments.rises_and_falls();
-            // The date of an export orders nothing, and only a flawless column excuses a faulty one.
-            let is_flawless = moments.is_certain && rises.max(falls) + 1 == table.rows();
-            if rises + falls == 0 || first_fault.is_some() && !is_flawless {
+            let Some(timestamps) = Timestamps::of(column) else { continue };
+            let (rises, falls) = timestamps.rises_and_falls();
+            // A constant column, such as the date of an export, is skipped. Once a column of dates has
+            // been found out of order, a later one is accepted only if it is strictly in order.
+            let is_strictly_ordered = timestamps.is_certain && rises.max(falls) + 1 == table.rows();
+            if rises + falls == 0 || first_fault.is_some() && !is_strictly_ordered {
                 continue;
             }
             let has_hours = hours.is_some_and(|hours| hours.index != column.index);
-            let runs_backwards = moments.runs_backwards();
-            let Some((row, fault)) = moments.misplaced(runs_backwards, has_hours) else {
-                return Ok(Some(Self { column, runs_backwards, gap: moments.gap() }));
+            let runs_backwards = timestamps.runs_backwards();
+            let Some((row, fault)) = timestamps.misplaced(runs_backwards, has_hours) else {
+                return Ok(Some(Self { column, runs_backwards, gap: timestamps.gap() }));
             };
             first_fault.get_or_insert(table.error_at(row, column, Fault::Invalid(fault.into())));
         }
@@ -48,8 +50,8 @@ impl<'a> Time<'a> {
         Ok(first.map(|column| Self { column, runs_backwards: falls(column), gap: None }))
     }
 
-    /// Whether the times go on by plain addition, as years do and `202312` and `2023.12` do not.
-    pub fn can_be_counted_on(&self) -> bool {
+    /// Whether later times follow by adding a step. Years do, but not months written as `202312` or `2023.12`.
+    pub fn can_be_extrapolated(&self) -> bool {
         let is_month =
             |number: f64| is_year(number) && number.fract() != 0.0 && number.fract() < 0.125;
         !self.column.numbers().all(|number| packed_date(number).is_some())
@@ -61,7 +63,8 @@ fn is_year(number: f64) -> bool {
     (1800.0..2300.0).contains(&number)
 }
 
-/// Whether numbers fall. Those such as `2023.10` and `2023.9` need only do so from year to year, and mostly.
+/// Whether the numbers decrease. In `year.month` form, `2023.10` is later than `2023.9` but smaller,
+/// so there it is enough that most steps fall and the years never rise.
 fn falls(column: &Column) -> bool {
     let steps = || column.numbers().zip(column.numbers().skip(1));
     let falling = steps().filter(|(from, to)| from > to).count();
@@ -75,7 +78,8 @@ fn packed_date(number: f64) -> Option<[u32; 6]> {
     let whole = number as u32;
     let (months, day) =
         if whole < 1_000_000 { (whole, None) } else { (whole / 100, Some(whole % 100)) };
-    let (year, month) = (months / 100, months % 100);
+    let year = months / 100;
+    let month = months % 100;
     let is_date = number.fract() == 0.0
         && (1900..2100).contains(&year)
         && (1..=12).contains(&month)
@@ -85,15 +89,15 @@ fn packed_date(number: f64) -> Option<[u32; 6]> {
 
 /// Whether every filled cell is a date or a time, in whatever order.
 pub(crate) fn holds_times(column: &Column) -> bool {
-    let is_moment = |text, order: &[usize]| {
-        moment(text, order).is_some_and(|at| order.is_empty() || at[0] >= 1000)
+    let is_timestamp = |text, order: &[usize]| {
+        timestamp(text, order).is_some_and(|at| order.is_empty() || at[0] >= 1000)
     };
     let filled = || column.cells().filter(|cell| !cell.is_empty());
-    ORDERS.iter().any(|order| filled().all(|cell| is_moment(cell.text, order)))
+    ORDERS.iter().any(|order| filled().all(|cell| is_timestamp(cell.text, order)))
 }
 
 pub(crate) fn is_dates(column: &Column) -> bool {
-    Moments::of(column).is_some()
+    Timestamps::of(column).is_some()
 }
 
 fn is_named(column: &Column, names: &[&str]) -> bool {
@@ -105,13 +109,13 @@ fn is_all_numbers(column: &Column) -> bool {
 }
 
 /// The year, month and day of each row, then its time of day.
-struct Moments {
+struct Timestamps {
     rows: Vec<[u32; 6]>,
-    /// Whether the years have four digits. With two, the cells may as well be codes.
+    /// Whether the years have four digits. With two, the cells could be codes and not dates.
     is_certain: bool,
 }
 
-impl Moments {
+impl Timestamps {
     fn of(column: &Column) -> Option<Self> {
         if is_all_numbers(column) {
             if let Some(rows) = column.numbers().map(packed_date).collect() {
@@ -123,7 +127,7 @@ impl Moments {
             return is_years.then_some(Self { rows, is_certain: true });
         }
         let in_order = |order: &[usize]| {
-            let rows = column.cells().map(|cell| moment(cell.text, order));
+            let rows = column.cells().map(|cell| timestamp(cell.text, order));
             let rows: Vec<_> = rows.collect::<Option<_>>()?;
             Some(Self { is_certain: rows.iter().all(|row| row[0] >= 1000), rows })
         };
@@ -167,7 +171,8 @@ impl Moments {
         steps.iter().position(|&step| self.is_certain && step * 2 > usual * 3).map(|step| step + 1)
     }
 
-    /// The first row that breaks the series. Times of day may, as clocks go back and run to 12.
+    /// The first row whose date is out of order or repeated. Times of day may be out of order, because
+    /// of daylight saving and 12-hour clocks.
     fn misplaced(&self, backwards: bool, has_hours: bool) -> Option<(usize, &'static str)> {
         let steps = || (1..).zip(self.rows.windows(2)).filter(|_| self.is_certain);
         let is_wrong = |two: &[[u32; 6]]| {
@@ -187,7 +192,8 @@ impl Moments {
 
 /// A date as a count of days. Years start in March, so that the leap day comes last.
 fn days(year: u32, month: u32, day: u32) -> u32 {
-    let (year, month) = (year + 400 - u32::from(month < 3), (month + 9) % 12);
+    let year = year + 400 - u32::from(month < 3);
+    let month = (month + 9) % 12;
     year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day
 }
 
@@ -207,9 +213,10 @@ fn with_digits(text: &str) -> String {
 }
 
 /// A date whose year, month and day stand in this `order`, and up to three numbers after it.
-fn moment(text: &str, order: &[usize]) -> Option<[u32; 6]> {
+fn timestamp(text: &str, order: &[usize]) -> Option<[u32; 6]> {
     let text = if text.is_ascii() { Cow::from(text) } else { with_digits(text).into() };
-    let (mut fields, mut named_month) = (Vec::new(), None);
+    let mut fields = Vec::new();
+    let mut named_month = None;
     let same_kind = |a: &u8, b: &u8| {
         a.is_ascii_digit() && b.is_ascii_digit()
             || a.is_ascii_alphabetic() && b.is_ascii_alphabetic()
@@ -230,12 +237,15 @@ fn moment(text: &str, order: &[usize]) -> Option<[u32; 6]> {
     if date_fields != order.len() || named_month.is_some_and(|place| order.get(1) != Some(&place)) {
         return None;
     }
-    let mut moment = [0; 6];
-    moment.iter_mut().zip(order).for_each(|(field, &place)| *field = fields[place]);
-    moment[3..].iter_mut().zip(&fields[order.len()..]).for_each(|(field, &value)| *field = value);
-    let [year, month, day, ..] = moment;
+    let mut timestamp = [0; 6];
+    timestamp.iter_mut().zip(order).for_each(|(field, &place)| *field = fields[place]);
+    timestamp[3..]
+        .iter_mut()
+        .zip(&fields[order.len()..])
+        .for_each(|(field, &value)| *field = value);
+    let [year, month, day, ..] = timestamp;
     // With no day, the second field may count weeks or quarters.
     let months = if order.len() == 2 && year >= 1000 { 53 } else { 12 };
     let is_date = matches!(year, ..100 | 1000..2300) && (1..=months).contains(&month) && day <= 31;
-    (is_time || is_date).then_some(moment)
+    (is_time || is_date).then_some(timestamp)
 }

@@ -1,4 +1,4 @@
-//! Finds a spreadsheet's rows of sums, which would otherwise count as wild samples.
+//! Finds a spreadsheet's rows of sums, which would otherwise be learnt as outliers.
 
 use sheet::{Fault, Row};
 
@@ -25,7 +25,7 @@ const SUBTOTALS: [&str; 4] = ["subtotal", "sub-total", "小计", "汇总"];
 pub(crate) struct Totals {
     rows: usize,
     first: Option<sheet::Error>,
-    /// The first of the latest rows that all had such a word.
+    /// The error for the first row of the current run of such rows.
     last: Option<sheet::Error>,
     /// The latest such word.
     word: String,
@@ -80,6 +80,6 @@ pub(crate) fn ends_in_sum(numbers: &[f64]) -> bool {
             && others.iter().all(|other| other.abs() < last.abs())
             && others.iter().filter(|&&other| other != 0.0).count() >= 8
     };
-    // In a series that doubles, every value is.
+    // In a series that doubles, every value is about the sum of those before it, so that does not count.
     is_sum(numbers) && !is_sum(&numbers[..numbers.len() - 1])
 }

@@ -3,12 +3,14 @@
 use std::ops::{ControlFlow, Range};
 
 use bp_core::ndarray::s;
-use bp_core::{Config, Epoch, Samples, Stop, Trainer};
+use bp_core::{Checkpoint, Config, Epoch, ModelFile, Rule, Samples, Schedule, Stop, Trainer};
 use classic_nets::{Cascade, CascadeSettings, Perceptron, PerceptronSettings, Rbf, RbfSettings};
 
+use crate::answer::largest;
 use crate::limits::check_nets;
-use crate::model::{Backprop, Net, largest};
+use crate::model::Net;
 use crate::schema::width;
+use crate::training_state::{Holdout, TrainingState};
 use crate::{Dataset, Error, Evaluation, TableModel};
 
 /// The kind of net, and how it learns.
@@ -16,7 +18,7 @@ use crate::{Dataset, Error, Evaluation, TableModel};
 pub enum Method {
     /// A dense net. Each of the settings is tried, and the one with the least validation loss is kept.
     ///
-    /// Their `scaling` and `holdout` are not used: the [`Dataset`] and the [`Plan`] see to those.
+    /// Their `scaling` and `holdout` are not used: the [`Dataset`] and the [`Plan`] handle those.
     Backprop(Vec<Config>),
     /// A single layer, for classes.
     Perceptron(PerceptronSettings),
@@ -66,6 +68,18 @@ impl Run {
         let losses = self.history.iter().filter_map(|epoch| Some((epoch.validation_loss?, epoch)));
         losses.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, epoch)| epoch)
     }
+
+    /// The settings that repeat this run on all rows, where no validation loss says when to stop.
+    fn refit_config(&self) -> Config {
+        let epochs = self.best_epoch().map_or(self.config.epochs, |best| best.number);
+        let mut config = Config { epochs, patience: None, ..self.config.clone() };
+        // A cosine schedule must run to its end. Its mean rate is half the first, so it gets twice the epochs.
+        if let Rule::Adam { schedule: Schedule::Cosine(length), .. } = &mut config.rule {
+            config.epochs = (epochs * 2).min(*length).max(epochs);
+            *length = config.epochs;
+        }
+        config
+    }
 }
 
 /// A model, and how its training went.
@@ -89,7 +103,7 @@ impl Plan {
         self.train_with(data, None, &mut |_| ControlFlow::Continue(()))
     }
 
-    /// [`Self::train`] with a call after each epoch, which may break off, and perhaps with validation
+    /// [`Self::train`] with a call after each epoch, which may interrupt it, and perhaps with validation
     /// rows of their own, from [`Dataset::read_as`]. Those are never learnt from.
     pub fn train_with(
         &self,
@@ -103,51 +117,70 @@ impl Plan {
                 .iter()
                 .try_for_each(|config| check_nets(config, data.inputs.ncols(), &outputs))?;
         }
-        let held_out = (if validation.is_some() { 0.0 } else { self.validation }, self.seed);
-        let split = data.split(held_out.0, held_out.1)?;
-        let (kept, aside) =
-            split.as_ref().map_or((data, validation), |(kept, aside)| (kept, Some(aside)));
-        let (mut nets, mut runs) = (Vec::new(), Vec::new());
-        for head in Head::all(data) {
-            let (net, run) = head.fit(&self.method, kept, aside, observer)?;
-            nets.push(net);
-            runs.extend(run);
-        }
-        let mut trained = Trained::new(data, nets, runs, held_out, aside)?;
-        let was_broken_off = trained.runs.iter().any(|run| run.stop == Stop::Callback);
-        if self.refit && split.is_some() && !was_broken_off {
+        let share = if validation.is_some() { 0.0 } else { self.validation };
+        let split = data.split(share, self.seed)?;
+        let (training, held_out) = split
+            .as_ref()
+            .map_or((data, validation), |(training, held_out)| (training, Some(held_out)));
+        let fit = |head: Head| head.fit(&self.method, training, held_out, observer);
+        let fits = Head::all(data).map(fit).collect::<Result<_, _>>()?;
+        let mut trained = Trained::new(data, fits, Holdout { share, seed: self.seed }, held_out)?;
+        let was_interrupted = trained.runs.iter().any(|run| run.stop == Stop::Callback);
+        if self.refit && split.is_some() && !was_interrupted {
             drop(split);
-            trained.refit(&self.method, data, observer)?;
+            trained.refit(self, data, observer)?;
         }
         Ok(trained)
+    }
+}
+
+/// The trained net of one head. Only back-propagation has a run and a checkpoint.
+struct Fit {
+    net: Net,
+    run: Option<Run>,
+    checkpoint: Option<Checkpoint>,
+}
+
+impl Fit {
+    fn was_interrupted(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.stop == Stop::Callback)
     }
 }
 
 impl Trained {
     fn new(
         data: &Dataset,
-        nets: Vec<Net>,
-        runs: Vec<Run>,
-        held_out: (f32, u64),
-        aside: Option<&Dataset>,
+        fits: Vec<Fit>,
+        holdout: Holdout,
+        held_out: Option<&Dataset>,
     ) -> Result<Self, Error> {
-        let model = TableModel { schema: data.schema.clone(), nets, held_out };
-        let validation = aside.map(|aside| model.score(aside)).transpose()?;
+        let mut nets = Vec::new();
+        let mut runs = Vec::new();
+        let mut state = TrainingState { holdout, checkpoints: Vec::new() };
+        for fit in fits {
+            nets.push(fit.net);
+            runs.extend(fit.run);
+            state.checkpoints.extend(fit.checkpoint);
+        }
+        let model =
+            TableModel { schema: data.schema.clone(), nets, training_state: state.to_bytes()? };
+        let validation = held_out.map(|held_out| model.score(held_out)).transpose()?;
         Ok(Self { model, runs, validation, refitted: false })
     }
 
-    fn refit(&mut self, method: &Method, data: &Dataset, observer: Observer) -> Result<(), Error> {
-        let mut nets = Vec::new();
+    /// Trains again on all rows. If that is interrupted, the validated model is kept.
+    fn refit(&mut self, plan: &Plan, data: &Dataset, observer: Observer) -> Result<(), Error> {
+        let mut fits = Vec::new();
         for (index, head) in Head::all(data).enumerate() {
-            let again =
-                self.runs.get(index).map(|run| Method::Backprop(vec![crate::recipe::refit(run)]));
-            let (net, run) = head.fit(again.as_ref().unwrap_or(method), data, None, observer)?;
-            if run.is_some_and(|run| run.stop == Stop::Callback) {
+            let again = self.runs.get(index).map(|run| Method::Backprop(vec![run.refit_config()]));
+            let fit = head.fit(again.as_ref().unwrap_or(&plan.method), data, None, observer)?;
+            if fit.was_interrupted() {
                 return Ok(());
             }
-            nets.push(net);
+            fits.push(fit);
         }
-        (self.model.nets, self.model.held_out.0, self.refitted) = (nets, 0.0, true);
+        self.model = Self::new(data, fits, Holdout { share: 0.0, seed: plan.seed }, None)?.model;
+        self.refitted = true;
         Ok(())
     }
 }
@@ -155,9 +188,9 @@ impl Trained {
 impl TableModel {
     /// Trains for up to `epochs` more, on rows from [`Dataset::read_as`].
     ///
-    /// With `None`, a run that was broken off goes on to its end, and any other runs as long again.
+    /// With `None`, a run that was interrupted goes on to its end, and any other runs as long again.
     /// On the rows that it was trained on, this goes on exactly as if there had been no break. On other
-    /// rows it starts from the model's weights, with the rule and its schedule set going afresh.
+    /// rows it starts from the model's weights, with the rule and its schedule reset.
     pub fn resume(
         &self,
         data: &Dataset,
@@ -168,23 +201,25 @@ impl TableModel {
         if data.schema != self.schema {
             return Err(Error::Unsupported("the rows were not read with the model's schema"));
         }
+        let TrainingState { holdout, checkpoints } =
+            TrainingState::from_bytes(&self.training_state)?;
+        if checkpoints.len() != self.nets.len() {
+            return Err(Error::Unsupported("only back-propagation can be resumed"));
+        }
         let split =
-            data.split(if validation.is_some() { 0.0 } else { self.held_out.0 }, self.held_out.1)?;
-        let (kept, aside) =
-            split.as_ref().map_or((data, validation), |(kept, aside)| (kept, Some(aside)));
-        let (mut nets, mut runs) = (Vec::new(), Vec::new());
-        for (head, net) in Head::all(data).zip(&self.nets) {
-            let Net::Backprop(net) = net else {
-                return Err(Error::Unsupported("only back-propagation can be resumed"));
-            };
-            let Backprop { checkpoint, model } = &**net;
+            data.split(if validation.is_some() { 0.0 } else { holdout.share }, holdout.seed)?;
+        let (training, held_out) = split
+            .as_ref()
+            .map_or((data, validation), |(training, held_out)| (training, Some(held_out)));
+        let mut fits = Vec::new();
+        for (head, checkpoint) in Head::all(data).zip(checkpoints) {
             let done = checkpoint.history().last().map_or(0, |last| last.number);
             let planned = checkpoint.config().epochs;
             let more = epochs.unwrap_or(if done < planned { planned - done } else { planned });
-            let mut trainer = head.with_samples(kept, aside, |samples, validation| {
+            let mut trainer = head.with_samples(training, held_out, |samples, validation| {
                 let mut longer = checkpoint.clone();
                 longer.set_epochs(done.saturating_add(more));
-                // A run that has come to its own end has nothing to go on with.
+                // A run that met a stopping rule would stop again at once, so it restarts from its weights.
                 let exact = Trainer::resume(longer, samples, validation)
                     .ok()
                     .filter(|run| run.stop().is_none());
@@ -192,14 +227,12 @@ impl TableModel {
                     let epochs = epochs.unwrap_or(planned);
                     let config = Config { epochs, starts: 1, ..checkpoint.config().clone() };
                     let config = adapted(&config, validation.is_some());
-                    Trainer::from_model(config, model.clone(), samples, validation)
+                    Trainer::from_model(config, checkpoint.model(), samples, validation)
                 })
             })?;
-            let (net, run) = run(&mut trainer, observer)?;
-            nets.push(net);
-            runs.push(run);
+            fits.push(run(&mut trainer, observer)?);
         }
-        Trained::new(data, nets, runs, self.held_out, aside)
+        Trained::new(data, fits, holdout, held_out)
     }
 }
 
@@ -222,13 +255,15 @@ impl Head {
         &self,
         method: &Method,
         data: &Dataset,
-        aside: Option<&Dataset>,
+        held_out: Option<&Dataset>,
         observer: Observer,
-    ) -> Result<(Net, Option<Run>), Error> {
-        let (inputs, targets) =
-            (data.inputs.view(), data.targets.slice(s![.., self.columns.clone()]));
+    ) -> Result<Fit, Error> {
+        let inputs = data.inputs.view();
+        let targets = data.targets.slice(s![.., self.columns.clone()]);
         let net = match method {
-            Method::Backprop(candidates) => return self.best_of(candidates, data, aside, observer),
+            Method::Backprop(candidates) => {
+                return self.best_of(candidates, data, held_out, observer);
+            }
             _ if data.weights.is_some() => {
                 return Err(Error::Unsupported("only back-propagation can weight rows"));
             }
@@ -241,46 +276,47 @@ impl Head {
             Method::Rbf(settings) => Net::Rbf(Rbf::fit(inputs, targets, settings)?),
             Method::Cascade(settings) => Net::Cascade(Cascade::fit(inputs, targets, settings)?),
         };
-        Ok((net, None))
+        Ok(Fit { net, run: None, checkpoint: None })
     }
 
     fn best_of(
         &self,
         candidates: &[Config],
         data: &Dataset,
-        aside: Option<&Dataset>,
+        held_out: Option<&Dataset>,
         observer: Observer,
-    ) -> Result<(Net, Option<Run>), Error> {
-        let mut best: Option<(f32, Net, Run)> = None;
+    ) -> Result<Fit, Error> {
+        let mut best: Option<(f32, Fit)> = None;
         for config in candidates {
-            let mut trainer = self.with_samples(data, aside, |samples, validation| {
+            let mut trainer = self.with_samples(data, held_out, |samples, validation| {
                 Trainer::new(adapted(config, validation.is_some()), samples, validation)
             })?;
-            let (net, run) = run(&mut trainer, observer)?;
-            let (loss, stop) = (if candidates.len() > 1 { trainer.score() } else { 0.0 }, run.stop);
+            let fit = run(&mut trainer, observer)?;
+            let loss = if candidates.len() > 1 { trainer.score() } else { 0.0 };
+            let was_interrupted = fit.was_interrupted();
             if best.as_ref().is_none_or(|best| loss < best.0) {
-                best = Some((loss, net, run));
+                best = Some((loss, fit));
             }
-            if stop == Stop::Callback {
+            if was_interrupted {
                 break;
             }
         }
-        let (_, net, run) = best.ok_or(Error::Unsupported("there are no settings to try"))?;
-        Ok((net, Some(run)))
+        best.map(|(_, fit)| fit).ok_or(Error::Unsupported("there are no settings to try"))
     }
 
     fn with_samples<T>(
         &self,
         data: &Dataset,
-        aside: Option<&Dataset>,
+        held_out: Option<&Dataset>,
         make: impl FnOnce(Samples, Option<Samples>) -> T,
     ) -> T {
         let labels = |data: &Dataset| -> Vec<usize> {
             let rows = data.target_rows().filter(|_| self.is_class);
             rows.map(|row| largest(&row[self.columns.clone()])).collect()
         };
-        let (own, held) = (labels(data), aside.map(labels).unwrap_or_default());
-        make(self.samples(data, &own), aside.map(|aside| self.samples(aside, &held)))
+        let own = labels(data);
+        let held = held_out.map(labels).unwrap_or_default();
+        make(self.samples(data, &own), held_out.map(|held_out| self.samples(held_out, &held)))
     }
 
     fn samples<'a>(&self, data: &'a Dataset, labels: &'a [usize]) -> Samples<'a> {
@@ -301,9 +337,12 @@ fn adapted(config: &Config, has_validation: bool) -> Config {
     Config { scaling: bp_core::Scaling::None, holdout: 0.0, patience, ..config.clone() }
 }
 
-fn run(trainer: &mut Trainer, observer: Observer) -> Result<(Net, Run), Error> {
+fn run(trainer: &mut Trainer, observer: Observer) -> Result<Fit, Error> {
     let config = trainer.checkpoint().config().clone();
     let stop = trainer.run_with(|epoch| observer(Progress { epoch, epochs: config.epochs }))?;
-    let net = Net::Backprop(Box::new(trainer.checkpoint().clone().into()));
-    Ok((net, Run { config, history: trainer.history().into(), stop }))
+    Ok(Fit {
+        net: Net::Backprop(trainer.model()),
+        run: Some(Run { config, history: trainer.history().into(), stop }),
+        checkpoint: Some(trainer.checkpoint().clone()),
+    })
 }

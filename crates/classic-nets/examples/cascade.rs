@@ -5,7 +5,8 @@ use classic_nets::{Cascade, CascadeSettings, Error};
 
 fn main() -> Result<(), Error> {
     let points = Array2::from_shape_fn((194, 2), |(row, axis)| {
-        let (step, side) = ((row / 2) as f32, [1.0, -1.0][row % 2]);
+        let step = (row / 2) as f32;
+        let side = [1.0, -1.0][row % 2];
         let (sine, cosine) = (step * std::f32::consts::PI / 16.0).sin_cos();
         side * 6.5 * (104.0 - step) / 104.0 * [sine, cosine][axis]
     });

@@ -1,6 +1,5 @@
 use bp_core::ModelFile;
 use ndarray::{Array2, ArrayView1, ArrayView2};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{
@@ -8,7 +7,7 @@ use crate::error::{
 };
 
 /// Which [`Art`] net, and how it reads its inputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ArtKind {
     /// ART-1, for inputs of 0 and 1.
     Binary,
@@ -21,7 +20,7 @@ pub enum ArtKind {
 }
 
 /// How an [`Art`] net learns.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ArtSettings {
     /// ART-1 or fuzzy ART.
     pub kind: ArtKind,
@@ -60,18 +59,18 @@ impl ArtSettings {
 }
 
 /// Adaptive resonance: clusters that grow as samples arrive, without forgetting the earlier ones.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Art {
-    settings: ArtSettings,
+    pub(crate) settings: ArtSettings,
     /// The values of each column that are coded as 0 and 1.
-    ranges: Vec<[f32; 2]>,
-    templates: Vec<Template>,
+    pub(crate) ranges: Vec<[f32; 2]>,
+    pub(crate) templates: Vec<Template>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Template {
-    weights: Vec<f32>,
-    size: f32,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Template {
+    pub weights: Vec<f32>,
+    pub size: f32,
 }
 
 impl Art {
@@ -105,7 +104,8 @@ impl Art {
                     let Template { weights, size } = &mut self.templates[category];
                     for (weight, &value) in weights.iter_mut().zip(&coded) {
                         if value < *weight {
-                            (*weight, changed) = (rate * value + (1.0 - rate) * *weight, true);
+                            *weight = rate * value + (1.0 - rate) * *weight;
+                            changed = true;
                         }
                     }
                     *size = overlap(weights, weights);
@@ -140,7 +140,7 @@ impl Art {
         self.templates.len()
     }
 
-    /// A row a category. In fuzzy ART it is the lower corner of a box, then 1 less the upper corner.
+    /// A row for each category. In fuzzy ART it is the lower corner of a box, then 1 less the upper corner.
     pub fn templates(&self) -> Array2<f32> {
         let shape = (self.templates.len(), self.coded_width());
         Array2::from_shape_fn(shape, |(category, place)| self.templates[category].weights[place])
@@ -178,12 +178,12 @@ impl Art {
         // ART-1's choice, 2 |x AND t| / (1 + |t|), ranks as fuzzy ART's does with an alpha of 1.
         let alpha = if binary { 1.0 } else { self.settings.choice };
         let size = overlap(coded, coded);
-        // The slack keeps rounding from turning away a sample that a category has just taken in.
+        // Without the margin, rounding could reject a sample that the category has just learnt.
         let needed = self.settings.vigilance * size * (1.0 - 1e-5);
         let mut best = (None, -1.0);
         for (category, template) in self.templates.iter().enumerate() {
             let shared = overlap(coded, &template.weights);
-            // A row of zeros would match, and wipe out, any binary template: it has its own.
+            // A row of zeros would match any binary template and erase it, so it gets a category of its own.
             let wipes = binary && shared == 0.0 && size + template.size > 0.0;
             let choice = shared / (alpha + template.size);
             if shared >= needed && !wipes && choice > best.1 {
@@ -197,7 +197,8 @@ impl Art {
 /// The sum of the lesser of each pair, in eight lanes so that it compiles to vector code.
 fn overlap(one: &[f32], other: &[f32]) -> f32 {
     let lesser = |one: f32, other: f32| if one < other { one } else { other };
-    let ((one, one_rest), (other, other_rest)) = (one.as_chunks::<8>(), other.as_chunks::<8>());
+    let (one, one_rest) = one.as_chunks::<8>();
+    let (other, other_rest) = other.as_chunks::<8>();
     let mut lanes = [0.0; 8];
     for (one, other) in one.iter().zip(other) {
         lanes = std::array::from_fn(|lane| lanes[lane] + lesser(one[lane], other[lane]));
@@ -210,7 +211,7 @@ impl ModelFile for Art {
     const KIND: &'static str = "ART net";
 
     fn validate(&self) -> Result<(), String> {
-        let sound = |Template { weights, size }: &Template| {
+        let valid = |Template { weights, size }: &Template| {
             weights.len() == self.coded_width()
                 && weights.iter().all(|weight| (0.0..=1.0).contains(weight))
                 && *size == overlap(weights, weights)
@@ -219,7 +220,7 @@ impl ModelFile for Art {
             self.settings.check().is_ok()
                 && !self.ranges.is_empty()
                 && all_finite(self.ranges.as_flattened())
-                && self.templates.iter().all(sound),
+                && self.templates.iter().all(valid),
         )
     }
 }

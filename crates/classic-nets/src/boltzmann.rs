@@ -2,7 +2,6 @@ use bp_core::random::rand::Rng;
 use bp_core::random::{Random, seeded};
 use bp_core::{AdamW, ModelFile, Optimizer};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, s};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{
@@ -40,12 +39,12 @@ impl Default for BoltzmannSettings {
 }
 
 /// Stochastic units of 0 or 1, all joined, whose states occur in proportion to exp(-energy / T).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Boltzmann {
-    weights: Array2<f32>,
-    biases: Array1<f32>,
-    visible: usize,
-    seed: u64,
+    pub(crate) weights: Array2<f32>,
+    pub(crate) biases: Array1<f32>,
+    pub(crate) visible: usize,
+    pub(crate) seed: u64,
 }
 
 impl Boltzmann {
@@ -67,16 +66,16 @@ impl Boltzmann {
         let units = visible.saturating_add(settings.hidden);
         setting(units <= MAX_UNITS, "a Boltzmann machine has at most 4000 units")?;
         setting(is_positive(settings.rate), "the rate must be above 0")?;
-        let mut random = seeded(settings.seed);
+        let mut rng = seeded(settings.seed);
 
-        // Learning on states less these means keeps weights from standing in for biases
-        // (the centring of Montavon and Müller), which makes it far steadier.
+        // The centring trick of Montavon and Müller: subtracting these means from the states keeps the
+        // weights from acting as biases, which makes learning far more stable.
         let mut means = Array1::from_elem(units, 0.5);
         for (mean, column) in means.iter_mut().zip(patterns.columns()) {
             *mean = (column.sum() + 0.5) / (column.len() + 1) as f32;
         }
         let mut centred_biases = means.mapv(|mean: f32| (mean / (1.0 - mean)).ln());
-        let noise = Array2::from_shape_simple_fn((units, units), || random.random_range(-1.0..1.0))
+        let noise = Array2::from_shape_simple_fn((units, units), || rng.random_range(-1.0..1.0))
             / (units as f32).sqrt();
         let mut weights = (&noise + &noise.t()).as_standard_layout().into_owned();
         weights.diag_mut().fill(0.0);
@@ -85,29 +84,32 @@ impl Boltzmann {
 
         let all: Vec<_> = (0..units).collect();
         let mut free = Array2::from_shape_fn((BATCH, units), |(_, unit)| {
-            f32::from(random.random::<f32>() < means[unit])
+            f32::from(rng.random::<f32>() < means[unit])
         });
         let mut clamped = free.clone();
-        let (mut weight_rule, mut bias_rule) = (AdamW::new(0.0), AdamW::new(0.0));
+        let mut weight_rule = AdamW::new(0.0);
+        let mut bias_rule = AdamW::new(0.0);
         for update in 0..settings.updates {
             for mut state in clamped.rows_mut() {
-                let pattern = patterns.row(random.random_range(0..patterns.nrows()));
+                let pattern = patterns.row(rng.random_range(0..patterns.nrows()));
                 state.slice_mut(s![..visible]).assign(&pattern);
                 for _ in 0..CLAMPED_SWEEPS {
-                    machine.sweep(state.view_mut(), &all[visible..], 1.0, &mut random);
+                    machine.sweep(state.view_mut(), &all[visible..], 1.0, &mut rng);
                 }
             }
             for state in free.rows_mut() {
-                machine.sweep(state, &all, 1.0, &mut random);
+                machine.sweep(state, &all, 1.0, &mut rng);
             }
-            let (clamped, free) = (&clamped - &means, &free - &means);
+            let clamped = &clamped - &means;
+            let free = &free - &means;
             let excess = free.t().dot(&free) - clamped.t().dot(&clamped);
             let gradient: Vec<_> = (excess.indexed_iter())
                 .map(|((one, other), both)| f32::from(one != other) * (both + excess[[other, one]]))
                 .collect();
             let rate = settings.rate * (1.0 - update as f32 / settings.updates as f32);
             // A unit's input sums many weights, so each must move less in a large machine.
-            (weight_rule.rate, bias_rule.rate) = (rate * (64.0 / units as f32).min(1.0), rate);
+            weight_rule.rate = rate * (64.0 / units as f32).min(1.0);
+            bias_rule.rate = rate;
             weight_rule.step(machine.weights.as_slice_mut().unwrap_or_default(), &gradient);
             let gradient = (free - clamped).sum_axis(Axis(0)).to_vec();
             bias_rule.step(centred_biases.as_slice_mut().unwrap_or_default(), &gradient);
@@ -123,15 +125,15 @@ impl Boltzmann {
         check_values(rows, "0, 1 or NaN", |value| is_bit(value) || value.is_nan())?;
         let mut completed = rows.to_owned();
         for mut row in completed.rows_mut() {
-            let mut random = seeded(self.seed);
+            let mut rng = seeded(self.seed);
             let unknown = |&unit: &usize| row.get(unit).is_none_or(|value| value.is_nan());
             let free: Vec<_> = (0..self.biases.len()).filter(unknown).collect();
             let mut state = Array1::zeros(self.biases.len());
             state.slice_mut(s![..self.visible]).assign(&row.mapv(|value| f32::from(value == 1.0)));
-            self.cool(state.view_mut(), &free, 1.0, &mut random);
+            self.cool(state.view_mut(), &free, 1.0, &mut rng);
             row.mapv_inplace(|value| f32::from(value == 1.0));
             for _ in 0..MEASURED_SWEEPS {
-                self.sweep(state.view_mut(), &free, 1.0, &mut random);
+                self.sweep(state.view_mut(), &free, 1.0, &mut rng);
                 for &unit in free.iter().take_while(|&&unit| unit < self.visible) {
                     row[unit] += self.chance(state.view(), unit, 1.0) / MEASURED_SWEEPS as f32;
                 }
@@ -145,12 +147,12 @@ impl Boltzmann {
     /// A temperature of 1 gives the learnt distribution, and a low one the states of least energy.
     pub fn sample(&self, count: usize, temperature: f32, seed: u64) -> Result<Array2<f32>, Error> {
         setting(is_positive(temperature), "the temperature must be above 0")?;
-        let (all, mut random): (Vec<_>, _) = ((0..self.biases.len()).collect(), seeded(seed));
+        let all = Vec::from_iter(0..self.biases.len());
+        let mut rng = seeded(seed);
         let mut samples = Array2::zeros((count, self.visible));
         for mut sample in samples.rows_mut() {
-            let mut state =
-                Array1::from_shape_fn(all.len(), |_| f32::from(random.random_bool(0.5)));
-            self.cool(state.view_mut(), &all, temperature, &mut random);
+            let mut state = Array1::from_shape_fn(all.len(), |_| f32::from(rng.random_bool(0.5)));
+            self.cool(state.view_mut(), &all, temperature, &mut rng);
             sample.assign(&state.slice(s![..self.visible]));
         }
         Ok(samples)
@@ -172,20 +174,20 @@ impl Boltzmann {
         mut state: ArrayViewMut1<f32>,
         free: &[usize],
         temperature: f32,
-        random: &mut Random,
+        rng: &mut Random,
     ) {
         for &unit in free {
             let chance = self.chance(state.view(), unit, temperature);
-            state[unit] = f32::from(random.random::<f32>() < chance);
+            state[unit] = f32::from(rng.random::<f32>() < chance);
         }
     }
 
     /// Falls from a high temperature to `last`, and stays there for a fifth of the sweeps.
-    fn cool(&self, mut state: ArrayViewMut1<f32>, free: &[usize], last: f32, random: &mut Random) {
+    fn cool(&self, mut state: ArrayViewMut1<f32>, free: &[usize], last: f32, rng: &mut Random) {
         let first = last.max(4.0);
         for sweep in 0..COOLING_SWEEPS {
             let done = (1.25 * sweep as f32 / COOLING_SWEEPS as f32).min(1.0);
-            self.sweep(state.view_mut(), free, first * (last / first).powf(done), random);
+            self.sweep(state.view_mut(), free, first * (last / first).powf(done), rng);
         }
     }
 }

@@ -5,23 +5,22 @@ use bp_core::{
     SquaredError, softmax,
 };
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::codebook::BLOCK_ROWS;
 use crate::error::{all_finite, check_inputs, check_pairs, is_bit, setting, stored};
 use crate::linear::{is_layer, largest, layer, shuffled};
 
-/// A held-out score on fewer rows than this says too little of classes, so none are held out.
+/// With fewer held-out rows than this, a score on classes is too noisy, so none are held out.
 const MIN_HELD_FOR_CLASSES: usize = 50;
-/// Growth stops after this many units that do not better the held-out error.
+/// Growth stops after this many units that do not improve the held-out error.
 const PATIENT_UNITS: usize = 12;
-/// A phase ends after this many epochs that together better its score by less than [`STALL`].
+/// A phase ends after this many epochs that together improve its score by less than [`STALL`].
 const PATIENT_EPOCHS: usize = 12;
 const STALL: f32 = 0.01;
 
 /// What the outputs of a [`Cascade`] net stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CascadeOutputs {
     /// The probabilities of classes, learnt from one-hot targets of two or more columns.
     Classes,
@@ -66,18 +65,18 @@ impl Default for CascadeSettings {
 
 /// Cascade-correlation: a net that grows one frozen tanh unit at a time, each fed by the inputs and
 /// all the earlier units. Both phases train by Rprop. Scale the columns first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Cascade {
-    units: Vec<Unit>,
+    pub(crate) units: Vec<Unit>,
     /// Fed by the inputs and then the units.
-    output: Network,
-    outputs: CascadeOutputs,
+    pub(crate) output: Network,
+    pub(crate) outputs: CascadeOutputs,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Unit {
-    weights: Array1<f32>,
-    bias: f32,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Unit {
+    pub weights: Array1<f32>,
+    pub bias: f32,
 }
 
 impl Cascade {
@@ -99,8 +98,8 @@ impl Cascade {
         let decay =
             settings.decay.unwrap_or(if outputs == CascadeOutputs::Classes { 0.03 } else { 2.0 });
         setting(decay >= 0.0, "the decay must be 0 or more")?;
-        let mut random = seeded(settings.seed);
-        let rows = shuffled(inputs.nrows(), &mut random);
+        let mut rng = seeded(settings.seed);
+        let rows = shuffled(inputs.nrows(), &mut rng);
         let count = (settings.hold_out * rows.len() as f32) as usize;
         let too_few = outputs == CascadeOutputs::Classes && count < MIN_HELD_FOR_CLASSES;
         let (held, fitted) = rows.split_at(if too_few { 0 } else { count });
@@ -124,8 +123,7 @@ impl Cascade {
             {
                 return if best.0.is_finite() { Ok(best.1) } else { Err(Error::Diverged) };
             }
-            let unit =
-                recruit(&fitted, answers - &fitted.targets, settings, decay, random.random())?;
+            let unit = recruit(&fitted, answers - &fitted.targets, settings, decay, rng.random())?;
             held.extend(&unit);
             fitted.extend(&unit);
             net.install(unit)?;
@@ -188,12 +186,17 @@ impl Cascade {
             CascadeOutputs::Classes => &SoftmaxCrossEntropy,
             CascadeOutputs::Values => &SquaredError,
         };
-        let (targets, count) = (flat(&rows.targets), rows.targets.ncols());
-        let score = |outputs: &[f32], slopes: &mut [f32]| {
-            let samples =
-                outputs.chunks(count).zip(targets.chunks(count)).zip(slopes.chunks_mut(count));
+        let targets = flat(&rows.targets);
+        let count = rows.targets.ncols();
+        let score = |outputs: &[f32], output_gradient: &mut [f32]| {
+            let samples = outputs
+                .chunks(count)
+                .zip(targets.chunks(count))
+                .zip(output_gradient.chunks_mut(count));
             samples
-                .map(|((outputs, targets), slopes)| loss.evaluate(outputs, targets, slopes))
+                .map(|((outputs, targets), output_gradient)| {
+                    loss.evaluate(outputs, targets, output_gradient)
+                })
                 .sum()
         };
         self.output = descend(self.output.clone(), &rows.features, epochs, 0.0, score)?;
@@ -254,16 +257,17 @@ fn recruit(
     seed: u64,
 ) -> Result<Unit, Error> {
     let residuals = &residuals - residuals.sum_axis(Axis(0)) / residuals.nrows() as f32;
-    // At a mean square of 1 a row, the decay weighs the same however small the errors are.
+    // Normalising the residuals keeps the weight decay equally strong as the errors shrink.
     let residuals =
         &residuals / (residuals.pow2().sum() / residuals.nrows() as f32).sqrt().max(1e-20);
     let shape = (residuals.nrows(), settings.candidates);
     // With centred residuals, these sums of products are the covariances.
     let covariances = |outputs: ArrayView2<f32>| residuals.t().dot(&outputs);
-    let score = |outputs: &[f32], slopes: &mut [f32]| {
+    let score = |outputs: &[f32], output_gradient: &mut [f32]| {
         let covariances =
             covariances(aview1(outputs).into_shape_with_order(shape).expect("a row a sample"));
-        slopes.copy_from_slice(flat(&residuals.dot(&covariances.mapv(|value| -value.signum()))));
+        output_gradient
+            .copy_from_slice(flat(&residuals.dot(&covariances.mapv(|value| -value.signum()))));
         -covariances.abs().sum()
     };
     let pool = Network::new(
@@ -285,19 +289,21 @@ fn descend(
     decay: f32,
     score: impl Fn(&[f32], &mut [f32]) -> f32,
 ) -> Result<Network, Error> {
-    let (mut rule, mut pass) = (Rprop::default(), Pass::default());
-    let mut slopes = vec![0.0; features.nrows() * layer.output().size()];
+    let mut rule = Rprop::default();
+    let mut pass = Pass::default();
+    let mut output_gradient = vec![0.0; features.nrows() * layer.output().size()];
     let mut gradient = vec![0.0; layer.parameters().len()];
-    let (mut best, mut history) = ((f32::INFINITY, layer.clone()), Vec::new());
+    let mut best = (f32::INFINITY, layer.clone());
+    let mut history = Vec::new();
     for epoch in 0..epochs {
         let penalty = 0.5 * decay * layer.weights(0).pow2().sum();
-        let value =
-            penalty + score(layer.forward_training(flat(features), &mut pass)?, &mut slopes);
+        let value = penalty
+            + score(layer.forward_training(flat(features), &mut pass)?, &mut output_gradient);
         if value < best.0 {
             best = (value, layer.clone());
         }
         history.push(best.0);
-        // The first epochs only find the sizes of the steps.
+        // Rprop spends its first epochs adapting its step sizes, so they do not count as a stall.
         if epoch >= 2 * PATIENT_EPOCHS
             && history[epoch - PATIENT_EPOCHS] - best.0 <= STALL * best.0.abs()
         {
@@ -307,7 +313,7 @@ fn descend(
         for place in layer.weight_ranges().flatten() {
             gradient[place] = decay * layer.parameters()[place];
         }
-        layer.backward(flat(features), &slopes, &mut pass, &mut gradient)?;
+        layer.backward(flat(features), &output_gradient, &mut pass, &mut gradient)?;
         rule.step(layer.parameters_mut(), &gradient);
     }
     Ok(best.1)
@@ -322,13 +328,13 @@ impl ModelFile for Cascade {
 
     fn validate(&self) -> Result<(), String> {
         let inputs = self.output.input().size().saturating_sub(self.units.len());
-        let sound = |(unit, width): (&Unit, usize)| {
+        let valid = |(unit, width): (&Unit, usize)| {
             unit.weights.len() == width && all_finite(&unit.weights) && unit.bias.is_finite()
         };
         stored(
             is_layer(&self.output, Activation::Linear)
                 && inputs > 0
-                && self.units.iter().zip(inputs..).all(sound),
+                && self.units.iter().zip(inputs..).all(valid),
         )
     }
 }

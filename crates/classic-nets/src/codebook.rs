@@ -16,7 +16,7 @@ const K_MEANS_ROWS: usize = 16;
 
 /// Points to which many distances are taken, each as one output of a dense layer.
 pub(crate) struct Codebook {
-    /// The points' mean. Measuring from it keeps large offsets from swamping the differences.
+    /// The points' mean. Subtracting it avoids losing precision when all points share a large offset.
     origin: Array1<f32>,
     /// Gives 2 x'p - |p|², which is largest for the nearest point.
     nearness: Network,
@@ -56,7 +56,8 @@ impl Codebook {
     /// For each point, the sum and the number of the rows nearest to it.
     pub fn gather(&self, rows: ArrayView2<f32>) -> Result<(Array2<f64>, Array1<f64>), Error> {
         let points = self.nearness.output().size();
-        let (mut sums, mut counts) = (Array2::zeros((points, rows.ncols())), Array1::zeros(points));
+        let mut sums = Array2::zeros((points, rows.ncols()));
+        let mut counts = Array1::zeros(points);
         for (row, point) in rows.rows().into_iter().zip(self.nearest(rows)?) {
             sums.row_mut(point).zip_mut_with(&row, |sum, &value| *sum += f64::from(value));
             counts[point] += 1.0;
@@ -78,13 +79,14 @@ pub(crate) fn move_to_means(points: &mut Array2<f32>, sums: &Array2<f64>, weight
 pub(crate) fn k_means(
     rows: ArrayView2<f32>,
     count: usize,
-    random: &mut Random,
+    rng: &mut Random,
 ) -> Result<Array2<f32>, Error> {
-    let mut order = shuffled(rows.nrows(), random);
+    let mut order = shuffled(rows.nrows(), rng);
     order.truncate(count.saturating_mul(K_MEANS_ROWS).max(4096));
     let rows = rows.select(Axis(0), &order);
     let columns = rows.t().as_standard_layout().into_owned();
-    let (mut chosen, mut last) = (vec![0], 0);
+    let mut chosen = vec![0];
+    let mut last = 0;
     let mut gaps = Array1::from_elem(rows.nrows(), f64::MAX);
     while chosen.len() < count {
         let mut squares = Array1::<f32>::zeros(rows.nrows());
@@ -92,9 +94,9 @@ pub(crate) fn k_means(
             squares.zip_mut_with(&column, |square, value| *square += (value - centre).powi(2));
         }
         gaps.zip_mut_with(&squares, |gap, &square| *gap = gap.min(square.into()));
-        // With no gap left, every distinct row is a point.
+        // If all distances are zero, every distinct row has been chosen.
         let Ok(by_gap) = WeightedIndex::new(&gaps) else { break };
-        last = random.sample(by_gap);
+        last = rng.sample(by_gap);
         chosen.push(last);
     }
     let mut points = rows.select(Axis(0), &chosen);

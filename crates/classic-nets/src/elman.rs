@@ -2,7 +2,6 @@ use std::ops::Range;
 
 use bp_core::{Activation, AdamW, Layer, ModelFile, Network, Optimizer, Pass, clip_norm};
 use ndarray::{Array2, ArrayView2, Axis, s};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{
@@ -10,7 +9,7 @@ use crate::error::{
 };
 use crate::linear::is_layer;
 
-/// Places in the sequence that each update learns from, side by side.
+/// The batch size: positions in the sequence that each update learns from.
 const LANES: usize = 16;
 /// Updates between checks of the held-out steps.
 const CHECK_EVERY: usize = 20;
@@ -56,11 +55,11 @@ impl Default for ElmanSettings {
 ///
 /// Rows are the steps of one sequence, scaled to about -1 to 1. For one series of any scale, use
 /// [`Forecaster`](crate::Forecaster).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Elman {
     /// From the input followed by the context, to the next context.
-    cell: Network,
-    readout: Network,
+    pub(crate) cell: Network,
+    pub(crate) readout: Network,
 }
 
 impl Elman {
@@ -120,7 +119,7 @@ impl Elman {
         let &ElmanSettings { hidden, seed, .. } = settings;
         let cell = Network::new(inputs + hidden, &[Layer::dense(hidden, Activation::Tanh)], seed)?;
         let mut readout = Network::new(hidden, &[Layer::dense(outputs, Activation::Linear)], seed)?;
-        // Where there is nothing to learn, the weights that are kept then add no noise.
+        // If training never improves on these first weights, the net outputs zeros rather than noise.
         readout.parameters_mut().fill(0.0);
         Ok(Self { cell, readout })
     }
@@ -138,7 +137,8 @@ impl Elman {
     ) -> Result<Array2<f32>, Error> {
         check_inputs(inputs, self.inputs())?;
         same_size("context values", self.hidden(), context.len())?;
-        let (mut pass, mut joined) = (Pass::default(), Vec::new());
+        let mut pass = Pass::default();
+        let mut joined = Vec::new();
         let mut contexts = Array2::zeros((inputs.nrows(), self.hidden()));
         for (input, mut kept) in inputs.rows().into_iter().zip(contexts.rows_mut()) {
             joined.clear();
@@ -181,7 +181,7 @@ impl Sequence<'_> {
     }
 }
 
-/// Truncated back-propagation through time, on lanes that each go round the sequence.
+/// Truncated back-propagation through time, on [`LANES`] cursors that cycle through the sequence as one batch.
 #[derive(Clone)]
 struct Window {
     /// The step that each lane takes next.
@@ -199,7 +199,7 @@ struct Step {
     joined: Vec<f32>,
     pass: Pass,
     /// The loss's gradient at the new contexts.
-    slopes: Vec<f32>,
+    context_gradient: Vec<f32>,
 }
 
 impl Window {
@@ -214,11 +214,13 @@ impl Window {
 
     /// Moves each lane on, and returns the mean loss with its gradients for the cell and the readout.
     fn advance(&mut self, net: &Elman, sequence: &Sequence) -> Result<(f32, [Vec<f32>; 2]), Error> {
-        let (width, hidden) = (net.inputs(), net.hidden());
+        let width = net.inputs();
+        let hidden = net.hidden();
         let [mut to_cell, mut to_readout] =
             [&net.cell, &net.readout].map(|part| vec![0.0; part.parameters().len()]);
         let share = 1.0 / (LANES * self.steps.len()) as f32;
-        let (mut loss, mut errors) = (0.0, Vec::new());
+        let mut loss = 0.0;
+        let mut errors = Vec::new();
         for step in &mut self.steps {
             step.places.clone_from(&self.places);
             step.joined.clear();
@@ -242,16 +244,23 @@ impl Window {
             }
             net.readout
                 .backward_to_inputs(&self.contexts, &errors, &mut self.readout, &mut to_readout)?
-                .clone_into(&mut step.slopes);
+                .clone_into(&mut step.context_gradient);
         }
         for last in (0..self.steps.len()).rev() {
             let (earlier, later) = self.steps.split_at_mut(last);
-            let Step { places, joined, pass, slopes } = &mut later[0];
-            let at_joined = net.cell.backward_to_inputs(joined, slopes, pass, &mut to_cell)?;
+            let Step { places, joined, pass, context_gradient } = &mut later[0];
+            let at_joined =
+                net.cell.backward_to_inputs(joined, context_gradient, pass, &mut to_cell)?;
             let Some(previous) = earlier.last_mut() else { break };
-            let lanes = previous.slopes.chunks_mut(hidden).zip(at_joined.chunks(width + hidden));
-            for ((slopes, at_joined), _) in lanes.zip(&*places).filter(|&(_, &place)| place > 0) {
-                slopes.iter_mut().zip(&at_joined[width..]).for_each(|(slope, more)| *slope += more);
+            let lanes =
+                previous.context_gradient.chunks_mut(hidden).zip(at_joined.chunks(width + hidden));
+            for ((context_gradient, at_joined), _) in
+                lanes.zip(&*places).filter(|&(_, &place)| place > 0)
+            {
+                context_gradient
+                    .iter_mut()
+                    .zip(&at_joined[width..])
+                    .for_each(|(sum, more)| *sum += more);
             }
         }
         Ok((loss, [to_cell, to_readout]))
@@ -293,8 +302,8 @@ mod tests {
                     [&mut net.cell, &mut net.readout][part].parameters_mut()[place] += change;
                     advance(&net).0
                 };
-                let slope = (loss(0.01) - loss(-0.01)) / 0.02;
-                assert!((slope - gradients[part][place]).abs() < 2e-4, "part {part}, {place}");
+                let difference = (loss(0.01) - loss(-0.01)) / 0.02;
+                assert!((difference - gradients[part][place]).abs() < 2e-4, "part {part}, {place}");
             }
         }
     }

@@ -43,8 +43,8 @@ pub enum Error {
     Core(#[from] bp_core::Error),
 }
 
-pub(crate) fn setting(sound: bool, rule: &'static str) -> Result<(), Error> {
-    if sound { Ok(()) } else { Err(Error::Setting(rule)) }
+pub(crate) fn setting(valid: bool, rule: &'static str) -> Result<(), Error> {
+    if valid { Ok(()) } else { Err(Error::Setting(rule)) }
 }
 
 pub(crate) fn is_positive(value: f32) -> bool {
@@ -82,12 +82,12 @@ pub(crate) fn same_size(what: &'static str, expected: usize, found: usize) -> Re
 pub(crate) fn check_values(
     data: ArrayView2<f32>,
     expected: &'static str,
-    sound: impl Fn(f32) -> bool,
+    valid: impl Fn(f32) -> bool,
 ) -> Result<(), Error> {
-    if data.fold(true, |all, &value| all & sound(value)) {
+    if data.fold(true, |all, &value| all & valid(value)) {
         return Ok(());
     }
-    let fault = data.indexed_iter().find(|&(_, &value)| !sound(value));
+    let fault = data.indexed_iter().find(|&(_, &value)| !valid(value));
     fault.map_or(Ok(()), |((row, column), &value)| {
         Err(Error::Value { row, column, value, expected })
     })
@@ -113,7 +113,7 @@ pub(crate) fn check_pairs(inputs: ArrayView2<f32>, targets: ArrayView2<f32>) -> 
     check_samples(targets)
 }
 
-/// The verdict of a [`ModelFile::validate`](bp_core::ModelFile::validate).
-pub(crate) fn stored(sound: bool) -> Result<(), String> {
-    if sound { Ok(()) } else { Err("its parts do not fit together, or are out of range".into()) }
+/// The result of a [`ModelFile::validate`](bp_core::ModelFile::validate).
+pub(crate) fn stored(valid: bool) -> Result<(), String> {
+    if valid { Ok(()) } else { Err("its parts do not fit together, or are out of range".into()) }
 }

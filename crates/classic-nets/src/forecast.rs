@@ -1,6 +1,5 @@
 use bp_core::ModelFile;
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, aview2};
-use serde::{Deserialize, Serialize};
 
 use crate::error::{at_least, check_inputs, setting, stored};
 use crate::linear::least_squares;
@@ -45,15 +44,15 @@ impl Default for ForecasterSettings {
 ///
 /// Tanh units cannot follow a trend beyond the range that they saw. Where it helps, the nets
 /// therefore only correct a linear model of the last values.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Forecaster {
-    mean: f64,
-    deviation: f64,
+    pub(crate) mean: f64,
+    pub(crate) deviation: f64,
     /// On standardised values: a weight for each lag, the latest first, and then the bias.
-    linear: Vec<f64>,
+    pub(crate) linear: Vec<f64>,
     /// The size of the linear part's errors, which is the unit of the nets' outputs.
-    error_size: f64,
-    nets: Vec<Elman>,
+    pub(crate) error_size: f64,
+    pub(crate) nets: Vec<Elman>,
 }
 
 impl Forecaster {
@@ -89,14 +88,15 @@ impl Forecaster {
         settings: &ForecasterSettings,
     ) -> Result<Self, Error> {
         let lags = lags.min(series.len() / 4);
-        let (mean, deviation) = (aview1(series).mean().unwrap_or(0.0), aview1(series).std(0.0));
+        let mean = aview1(series).mean().unwrap_or(0.0);
+        let deviation = aview1(series).std(0.0);
         let deviation = if deviation > 0.0 { deviation } else { 1.0 };
         let mut model =
             Self { mean, deviation, linear: Vec::new(), error_size: 1.0, nets: Vec::new() };
         let values = model.standardised(series);
 
-        let (mut products, mut moments) =
-            (Array2::zeros((lags + 1, lags + 1)), Array1::zeros(lags + 1));
+        let mut products = Array2::zeros((lags + 1, lags + 1));
+        let mut moments = Array1::zeros(lags + 1);
         for step in lags..values.len() {
             let terms: Array1<_> = terms(&values[..step], lags).collect();
             for (mut row, &term) in products.rows_mut().into_iter().zip(&terms) {
@@ -144,7 +144,8 @@ impl Forecaster {
         check_series(history)?;
         at_least("values in the series", 1, history.len())?;
         setting(steps <= Self::MAX_STEPS, "a forecast has at most 1,000,000 steps")?;
-        let (mut values, mut contexts) = (self.standardised(history), self.contexts());
+        let mut values = self.standardised(history);
+        let mut contexts = self.contexts();
         self.corrections(&mut contexts, self.all_inputs(&values).view())?;
         for _ in 0..steps {
             let correction = self.corrections(&mut contexts, aview2(&[self.inputs(&values)]))?[0];

@@ -1,6 +1,5 @@
 use bp_core::{Activation, ModelFile, Network};
 use ndarray::{Array2, ArrayView2, Axis};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{check_inputs, check_pairs, stored};
@@ -20,9 +19,9 @@ impl Default for HebbSettings {
 }
 
 /// Linear units whose weights are the sum over the samples of input times target.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Hebb {
-    layer: Network,
+    pub(crate) layer: Network,
 }
 
 impl Hebb {

@@ -1,7 +1,6 @@
 use bp_core::ModelFile;
 use bp_core::random::seeded;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, s};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{check_inputs, check_samples, is_symmetric, setting, stored};
@@ -10,7 +9,7 @@ use crate::linear::{bipolar, shuffled};
 /// The weights of this many units just fit a model file.
 const MAX_UNITS: usize = 8000;
 
-/// Falling energy ends recall long before this, unless rounding makes a unit waver.
+/// Recall converges long before this, unless rounding makes a unit oscillate.
 const MAX_SWEEPS: usize = 200;
 
 /// How patterns become the weights of a [`Hopfield`] net of N units.
@@ -35,11 +34,11 @@ pub struct HopfieldSettings {
 /// A memory that settles from a damaged pattern into the stored one.
 ///
 /// Units are 1 or -1. Any value above 0 is read as 1, and any other as -1.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Hopfield {
     /// N times the weights, so that Hebb's are whole numbers and ties are exact.
-    couplings: Array2<f32>,
-    seed: u64,
+    pub(crate) couplings: Array2<f32>,
+    pub(crate) seed: u64,
 }
 
 impl Hopfield {
@@ -94,10 +93,10 @@ impl Hopfield {
 
     fn settle(&self, mut state: ArrayViewMut1<f32>, mut watch: impl FnMut(ArrayView1<f32>)) {
         let mut fields = self.couplings.dot(&state);
-        let mut random = seeded(self.seed);
+        let mut rng = seeded(self.seed);
         for _ in 0..MAX_SWEEPS {
             let mut settled = true;
-            for unit in shuffled(state.len(), &mut random) {
+            for unit in shuffled(state.len(), &mut rng) {
                 if fields[unit] * state[unit] < 0.0 {
                     state[unit] = -state[unit];
                     fields.scaled_add(2.0 * state[unit], &self.couplings.row(unit));

@@ -37,6 +37,7 @@ mod neuron;
 mod perceptron;
 mod rbf;
 mod som;
+mod stored;
 
 pub use art::{Art, ArtKind, ArtSettings};
 pub use boltzmann::{Boltzmann, BoltzmannSettings};

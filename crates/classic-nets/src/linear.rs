@@ -50,9 +50,9 @@ pub(crate) fn largest<'a>(values: impl IntoIterator<Item = &'a f32>) -> usize {
 }
 
 /// The numbers below `count` in random order.
-pub(crate) fn shuffled(count: usize, random: &mut Random) -> Vec<usize> {
+pub(crate) fn shuffled(count: usize, rng: &mut Random) -> Vec<usize> {
     let mut order: Vec<_> = (0..count).collect();
-    order.shuffle(random);
+    order.shuffle(rng);
     order
 }
 

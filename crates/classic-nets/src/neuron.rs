@@ -1,6 +1,5 @@
 use bp_core::ModelFile;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{all_finite, check_inputs, setting, stored};
@@ -8,11 +7,11 @@ use crate::error::{all_finite, check_inputs, setting, stored};
 /// The McCulloch-Pitts neuron: it gives 1 when its weighted inputs reach a threshold, and else 0.
 ///
 /// It does not learn. [`Perceptron`](crate::Perceptron) finds such weights from samples.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Neuron {
-    weights: Array1<f32>,
-    threshold: f32,
-    inhibitors: Vec<usize>,
+    pub(crate) weights: Array1<f32>,
+    pub(crate) threshold: f32,
+    pub(crate) inhibitors: Vec<usize>,
 }
 
 impl Neuron {

@@ -2,7 +2,6 @@ use bp_core::random::rand::seq::SliceRandom;
 use bp_core::random::seeded;
 use bp_core::{Activation, ModelFile, Network, Pass};
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{check_inputs, check_pairs, setting, stored};
@@ -29,11 +28,11 @@ impl Default for PerceptronSettings {
 ///
 /// Where no planes separate the samples the rule never settles, and the net is the mean of all the
 /// weights that it passed through.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Perceptron {
-    layer: Network,
-    updates: usize,
-    converged: bool,
+    pub(crate) layer: Network,
+    pub(crate) updates: usize,
+    pub(crate) converged: bool,
 }
 
 impl Perceptron {
@@ -48,17 +47,21 @@ impl Perceptron {
     ) -> Result<Self, Error> {
         check_pairs(inputs, targets)?;
         setting(settings.epochs > 0, "the epochs must be 1 or more")?;
-        let (inputs, width) = (inputs.as_standard_layout(), inputs.ncols());
-        // Each update times the step it came at, from which the mean follows at the end.
+        let width = inputs.ncols();
+        let inputs = inputs.as_standard_layout();
+        // For the averaged perceptron: the sum of each update times its step number. The mean of the
+        // weights over all steps is the last weights minus this sum divided by the steps.
         let mut dated = Array2::<f64>::zeros((width + 1, targets.ncols()));
         let zeros = dated.mapv(|_| 0.0);
         let mut net = layer(zeros.slice(s![..-1, ..]), zeros.row(width), Activation::Linear)?;
-        let (mut pass, mut random) = (Pass::default(), seeded(settings.seed));
+        let mut pass = Pass::default();
+        let mut rng = seeded(settings.seed);
         let mut order: Vec<_> = (0..inputs.nrows()).collect();
-        let (mut steps, mut updates) = (0.0, 0);
+        let mut steps = 0.0;
+        let mut updates = 0;
         for _ in 0..settings.epochs {
             if settings.shuffle {
-                order.shuffle(&mut random);
+                order.shuffle(&mut rng);
             }
             let before = updates;
             for &row in &order {

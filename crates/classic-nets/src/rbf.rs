@@ -2,7 +2,6 @@ use bp_core::random::seeded;
 use bp_core::{Activation, ModelFile, Network};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, Axis, s};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::codebook::{BLOCK_ROWS, Codebook, k_means};
@@ -13,7 +12,7 @@ const MAX_CENTRES: usize = 4000;
 /// The widths tried, narrowest first, in units of the usual gap between neighbouring centres.
 const WIDTHS: [f32; 7] = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0];
 const RIDGES: [f32; 4] = [1e-5, 1e-3, 1e-1, 1.0];
-/// Fewer rows than this cannot spare any to choose the width and the ridge.
+/// With fewer rows than this, none are held out to choose the width and the ridge.
 const MIN_ROWS_TO_CHOOSE: usize = 20;
 /// The most rows that the choice of the width and the ridge looks at, for each centre.
 const CHOICE_ROWS: usize = 20;
@@ -35,11 +34,11 @@ pub struct RbfSettings {
 ///
 /// Distances are Euclidean, so scale the columns first. For classes, give one-hot targets and take
 /// the largest output.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rbf {
-    centres: Array2<f32>,
-    width: f32,
-    output: Network,
+    pub(crate) centres: Array2<f32>,
+    pub(crate) width: f32,
+    pub(crate) output: Network,
 }
 
 impl Rbf {
@@ -151,8 +150,8 @@ impl Data<'_> {
     /// The width and ridge that, fitted on four fifths of `rows`, err least on the rest.
     fn choose(&self, rows: &[usize], widths: &[f32], ridges: &[f32]) -> Result<(f32, f32), Error> {
         let (held, fitted) = rows.split_at(rows.len() / 5);
-        let (inputs, targets) =
-            (self.inputs.select(Axis(0), held), self.targets.select(Axis(0), held));
+        let inputs = self.inputs.select(Axis(0), held);
+        let targets = self.targets.select(Axis(0), held);
         let mut best = (f32::INFINITY, widths[0], ridges[0]);
         for &width in widths {
             let equations = self.equations(fitted, width)?;
@@ -186,8 +185,8 @@ impl Data<'_> {
             // The products are symmetric, so strips on and below the diagonal do.
             for first in (0..self.units).step_by(128) {
                 let end = self.units.min(first + 128);
-                let (strip, earlier) =
-                    (hidden.slice(s![.., first..end]), hidden.slice(s![.., ..end]));
+                let strip = hidden.slice(s![.., first..end]);
+                let earlier = hidden.slice(s![.., ..end]);
                 general_mat_mul(
                     1.0,
                     &strip.t(),
@@ -204,7 +203,7 @@ impl Data<'_> {
     }
 }
 
-/// The normal equations of the output layer, about the means so that the ridge spares the biases.
+/// The normal equations of the output layer, centred so that the ridge does not penalise the biases.
 struct Equations {
     products: Array2<f64>,
     moments: Array2<f64>,

@@ -1,7 +1,6 @@
 use bp_core::ModelFile;
 use bp_core::random::seeded;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::codebook::{Codebook, move_to_means};
@@ -44,10 +43,10 @@ impl SomSettings {
 /// Kohonen's self-organising map: a grid of units on which like samples land close together.
 ///
 /// Units are numbered row by row. Distances are Euclidean, so scale the columns first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Som {
-    grid: [usize; 2],
-    weights: Array2<f32>,
+    pub(crate) grid: [usize; 2],
+    pub(crate) weights: Array2<f32>,
 }
 
 impl Som {
@@ -123,12 +122,12 @@ impl Som {
         [unit / self.grid[1], unit % self.grid[1]]
     }
 
-    /// A row a unit: where it stands among the inputs.
+    /// A row for each unit: its position in the input space.
     pub fn weights(&self) -> ArrayView2<'_, f32> {
         self.weights.view()
     }
 
-    /// The U-matrix: each unit's mean distance to those beside it. Ridges part the clusters.
+    /// The U-matrix: each unit's mean distance to those beside it. High values mark the borders between clusters.
     pub fn u_matrix(&self) -> Array2<f32> {
         let [rows, columns] = self.grid;
         let unit = |(y, x): (usize, usize)| self.weights.row(y * columns + x);

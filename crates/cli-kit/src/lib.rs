@@ -29,12 +29,12 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 /// The exit status on any error.
 pub const FAILED: u8 = 2;
 
-/// Prints a line on standard error. Unlike `eprintln!`, this survives when nobody listens.
+/// Logs a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
 pub fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-/// The exit status of a program that ended so. An error is printed, but a closed pipe is none.
+/// Turns a program's result into its exit status, and prints any error. A closed pipe counts as success.
 pub fn finish(program: &str, result: anyhow::Result<ExitCode>) -> ExitCode {
     result.unwrap_or_else(|error| {
         let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
@@ -49,7 +49,7 @@ pub fn finish(program: &str, result: anyhow::Result<ExitCode>) -> ExitCode {
 /// What a second Ctrl-C does. A second SIGTERM never does more, since `timeout` sends two.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SecondCtrlC {
-    /// For work that heeds the first at once.
+    /// For work that stops promptly after the first.
     DoesNothing,
     /// For work that may take long to reach a place to stop.
     Kills,
@@ -88,7 +88,8 @@ pub struct Completions {
 impl Completions {
     /// Prints the script for the command `Cli`.
     pub fn print<Cli: CommandFactory>(&self) -> anyhow::Result<()> {
-        let (name, mut script) = (Cli::command().get_name().to_owned(), Vec::new());
+        let name = Cli::command().get_name().to_owned();
+        let mut script = Vec::new();
         // The generator would panic on a closed pipe, so it writes to memory.
         clap_complete::generate(self.shell, &mut Cli::command(), name, &mut script);
         Ok(io::stdout().write_all(&script)?)

@@ -15,7 +15,7 @@ pub enum Output<'a> {
     Svg(Option<&'a Path>),
     /// It replaces only an ONNX file.
     Onnx(Option<&'a Path>),
-    /// A table or a map. It replaces anything but a model.
+    /// A table or a map. It replaces anything but a model, so the caller must protect source data.
     Answers(Option<&'a Path>),
 }
 
@@ -25,19 +25,25 @@ impl<'a> Output<'a> {
         path
     }
 
-    /// A forgotten name lets the next argument, or a wildcard's first match, pass for the output.
-    fn spare(self, old: &Path) -> Result<()> {
+    /// Refuses to overwrite a file of another sort.
+    ///
+    /// If the user forgets the name after `--out`, the next argument becomes the output. That is
+    /// usually an input file, which the command then no longer knows to be one.
+    fn check_overwrite(self, old: &Path) -> Result<()> {
         let mut start = Vec::new();
         File::open(old)?.take(8).read_to_end(&mut start)?;
-        let is_model = start == bp_core::file::MAGIC;
-        let (is_alike, rule) = match self {
+        let is_model = start == bp_file::MAGIC;
+        let (may_replace, rule) = match self {
             Self::Model(_) => (is_model, "a model replaces only a model"),
             Self::Svg(_) => (start.starts_with(b"<svg"), "a chart replaces only a chart"),
-            // The tag of its first field, the version.
+            // An ONNX file starts with the protobuf tag of its `ir_version` field.
             Self::Onnx(_) => (start.starts_with(&[8]), "an ONNX file replaces only an ONNX file"),
             Self::Answers(_) => (!is_model, "only a model replaces a model"),
         };
-        ensure!(is_alike || start.is_empty(), "{rule}; choose another name, or remove this file");
+        ensure!(
+            may_replace || start.is_empty(),
+            "{rule}; choose another name, or remove this file"
+        );
         Ok(())
     }
 }
@@ -56,7 +62,7 @@ pub fn check(outputs: &[Output], inputs: &[&Path]) -> Result<()> {
                 !inputs.iter().filter(|input| input.is_file()).any(is_input),
                 "{name}: the output would overwrite an input"
             );
-            output.spare(path).with_context(|| name.to_string())?;
+            output.check_overwrite(path).with_context(|| name.to_string())?;
         }
         let folder = Path::new(".").join(path).with_file_name("").canonicalize();
         let folder = folder.with_context(|| format!("{name}: cannot open its folder"))?;
@@ -69,9 +75,9 @@ pub fn check(outputs: &[Output], inputs: &[&Path]) -> Result<()> {
     Ok(())
 }
 
-/// Writes a file whole or not at all.
+/// Writes a file atomically: after a failure, any old file is unchanged.
 pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    bp_core::file::replace(path, |file| {
+    bp_file::replace(path, |file| {
         let mut file = BufWriter::new(file);
         fill(&mut file)?;
         anyhow::Ok(file.flush()?)
@@ -90,15 +96,15 @@ mod tests {
             ["in", "link", "new", "./new"].map(|name| folder.path().join(name));
         std::fs::write(&input, "data").unwrap();
         std::fs::hard_link(&input, &link).unwrap();
-        let complaint = |paths: &[&Path]| {
+        let refusal = |paths: &[&Path]| {
             let outputs = Vec::from_iter(paths.iter().map(|&path| Output::Answers(Some(path))));
             check(&outputs, &[&input]).unwrap_err().to_string()
         };
-        assert!(complaint(&[&link]).ends_with("would overwrite an input"));
-        assert!(complaint(&[&new, &same]).ends_with("two outputs have this name"));
-        assert!(complaint(&[folder.path()]).ends_with("not an ordinary file"));
+        assert!(refusal(&[&link]).ends_with("would overwrite an input"));
+        assert!(refusal(&[&new, &same]).ends_with("two outputs have this name"));
+        assert!(refusal(&[folder.path()]).ends_with("not an ordinary file"));
         #[cfg(target_os = "linux")]
-        assert!(complaint(&["/proc/new".as_ref()]).ends_with("cannot write in its folder"));
+        assert!(refusal(&["/proc/new".as_ref()]).ends_with("cannot write in its folder"));
     }
 
     #[test]

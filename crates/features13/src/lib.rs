@@ -39,7 +39,7 @@ pub const MAXIMA: [u16; COUNT] = [32, 32, 32, 32, 32, 32, 32, 32, 16, 16, 16, 16
 
 const ZONE_WIDTH: usize = 8;
 const ZONE_HEIGHT: usize = 4;
-/// The rows and columns that are counted: at the thirds, since neighbours would say the same twice.
+/// The rows and columns that are counted: at the thirds, since adjacent lines would be nearly equal.
 const LINES: [usize; 2] = [5, 10];
 
 /// Which tone of a picture is the character.
@@ -169,7 +169,7 @@ fn inked(mut lines: Range<usize>, has_ink: impl Fn(usize) -> bool) -> Range<usiz
     first..lines.rfind(|&line| has_ink(line)).unwrap_or(first) + 1
 }
 
-/// The lines of `source` under one line of the grid, each with the sixteenths of it that are.
+/// The lines of `source` that one line of the grid covers, each with its overlap in sixteenths of a line.
 fn sources(line: usize, source: &Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     let (start, end) = (line * source.len(), (line + 1) * source.len());
     (start / SIDE..end.div_ceil(SIDE)).map(move |index| {

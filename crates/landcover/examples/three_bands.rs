@@ -18,8 +18,8 @@ fn ground(x: u32, y: u32) -> (&'static str, [u8; 3]) {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = std::env::args_os().nth(1).map_or_else(std::env::temp_dir, PathBuf::from);
-    let mut random = bp_core::random::seeded(1);
-    let noisy = |x, y| image::Rgb(ground(x, y).1.map(|level| level + random.random_range(0..40)));
+    let mut rng = bp_core::random::seeded(1);
+    let noisy = |x, y| image::Rgb(ground(x, y).1.map(|level| level + rng.random_range(0..40)));
     image::RgbImage::from_fn(320, 240, noisy).save(folder.join("valley.png"))?;
 
     let scene = Scene::open(&[folder.join("valley.png")])?;

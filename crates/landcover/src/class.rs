@@ -1,10 +1,9 @@
-use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 /// The value in a map of a pixel that has no class.
 pub const NO_DATA: u8 = 255;
 
-/// The most classes, and the highest value of one. A PNG's legend needs the palette's last places.
+/// The most classes, and the highest value of one. The last palette entries are reserved for a PNG's legend.
 pub const MAX_CLASSES: usize = 250;
 
 /// The colours that readers of maps expect, for the first class whose name has one of the words.
@@ -30,7 +29,7 @@ const PLAIN: [[u8; 3]; 8] = [
 ];
 
 /// A kind of land cover, as a map shows it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Class {
     /// Its name in the labels.
     pub name: String,

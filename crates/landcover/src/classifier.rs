@@ -21,7 +21,8 @@ impl Classifier {
         bands: usize,
         values: Vec<u8>,
     ) -> Result<Self, Error> {
-        let (trained, scaler) = (model.network().folded(), model.scaler());
+        let trained = model.network().folded();
+        let scaler = model.scaler();
         let layers: Vec<_> = trained.layers().collect();
         let mut network = Network::new(bands, &layers, 0)?;
         network.parameters_mut().fill(0.0);
@@ -50,7 +51,7 @@ impl Classifier {
         for (block, values) in blocks.zip(values.chunks_mut(BLOCK_PIXELS)) {
             let scores = self.network.forward(block, pass)?;
             for (scores, value) in scores.chunks_exact(self.values.len()).zip(values) {
-                // NaN beats nothing, so no-data keeps its value.
+                // Comparisons with NaN are false, so a no-data pixel stays `NO_DATA`.
                 let mut best = (f32::NEG_INFINITY, NO_DATA);
                 for (&score, &value) in scores.iter().zip(&self.values) {
                     best = std::hint::select_unpredictable(score > best.0, (score, value), best);

@@ -26,9 +26,12 @@ impl Labels {
     /// `x` is the column and `y` the row, counted from 0 at the upper left. A fraction is a place within the pixel.
     pub fn read(path: impl AsRef<Path>, scene: &Scene) -> Result<Self, Error> {
         let mut sheet = Sheet::open(path)?;
-        let (across, down, class) =
-            (sheet.column("x")?, sheet.column("y")?, sheet.column("class")?);
-        let (width, height, mut labels) = (scene.width(), scene.height(), Self::default());
+        let across = sheet.column("x")?;
+        let down = sheet.column("y")?;
+        let class = sheet.column("class")?;
+        let width = scene.width();
+        let height = scene.height();
+        let mut labels = Self::default();
         while let Some(row) = sheet.next_row()? {
             let place = |column, extent: usize, what| {
                 let number = row.number(column)?;
@@ -52,7 +55,7 @@ impl Labels {
         if labels.is_empty() {
             return Err(sheet.error("no pixel is labelled").into());
         }
-        // Degrees fall inside most pictures, but crowd into a few pixels.
+        // Longitudes and latitudes often pass the range check, but then all land on a few pixels.
         if 2 * labels.disputed() > labels.len() {
             let message = "most labels share their pixel with another class; x and y must be \
                 columns and rows, not longitudes and latitudes";
@@ -69,7 +72,7 @@ impl Labels {
         pixels.filter(|labels| labels.first() != labels.last()).map(<[_]>::len).sum()
     }
 
-    /// Labels the pixel in column `x` and row `y`. Letter case and the marks between words do not part classes.
+    /// Labels the pixel in column `x` and row `y`. Letter case and the marks between words do not distinguish classes.
     pub fn add(&mut self, x: usize, y: usize, class: &str) -> Result<(), Error> {
         let key = key(class);
         let index = self.by_key.get(&key).copied().unwrap_or(self.names.len());

@@ -27,6 +27,7 @@ mod map;
 mod model;
 mod raster;
 mod settings;
+mod stored;
 mod units;
 
 pub use bp_core::{Confusion, ModelFile};

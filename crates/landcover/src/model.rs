@@ -2,19 +2,18 @@ use bp_core::random::rand::seq::SliceRandom;
 use bp_core::random::seeded;
 use bp_core::{Confusion, ModelFile, Network, Pass, Samples};
 use ndarray::Axis;
-use serde::{Deserialize, Serialize};
 
 use crate::class::key;
 use crate::classifier::Classifier;
 use crate::{Class, Error, Labels, MAX_CLASSES, MAX_UNITS, NO_DATA, Scene, Settings};
 
 /// A net that gives a pixel's class from its bands.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    net: bp_core::Model,
-    classes: Vec<Class>,
+    pub(crate) net: bp_core::Model,
+    pub(crate) classes: Vec<Class>,
     /// How many of the net's last inputs are alpha bands. Some programs mark any fourth band so.
-    alphas: usize,
+    pub(crate) alphas: usize,
 }
 
 /// How a model's classes compare with labels.
@@ -67,7 +66,8 @@ impl Model {
 
     /// Compares the classes that a map of `scene` would have with `labels`.
     pub fn evaluate(&self, scene: &Scene, labels: &Labels) -> Result<Evaluation, Error> {
-        let (classifier, truths) = (self.classifier(scene)?, truths(labels, &self.classes)?);
+        let classifier = self.classifier(scene)?;
+        let truths = truths(labels, &self.classes)?;
         let pixels = scene.pixels(&labels.places)?;
         let mut values = vec![NO_DATA; labels.len()];
         classifier.classify(
@@ -139,11 +139,11 @@ impl ModelFile for Model {
             return Err(Error::NetTooLarge.to_string());
         }
         let values = self.classes.iter().map(|class| usize::from(class.value));
-        let sound = self.network().output().size() == self.classes.len()
+        let valid = self.network().output().size() == self.classes.len()
             && self.network().layers().all(|layer| layer.window.is_none())
             && values.clone().is_sorted_by(|one, next| one < next)
             && values.max() <= Some(MAX_CLASSES)
             && self.alphas <= self.net.inputs();
-        if sound { Ok(()) } else { Err("its classes do not fit its net".into()) }
+        if valid { Ok(()) } else { Err("its classes do not fit its net".into()) }
     }
 }

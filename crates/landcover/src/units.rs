@@ -2,10 +2,10 @@
 
 use bp_core::Scaler;
 
-use crate::raster::Reader;
 use crate::{Error, Scene};
 
-/// Light and season stay far within this factor. 8 bits against 16 do not, nor 0 to 1 against 0 to 255.
+/// The largest ratio allowed. Light and season change values far less. A mix-up of 8 and 16 bits, or
+/// of the ranges 0 to 1 and 0 to 255, changes them more.
 const FACTOR: f32 = 100.0;
 /// The most rows, and about the most columns, that are looked at.
 const SAMPLES: usize = 32;
@@ -19,10 +19,11 @@ pub fn check(scene: &Scene, scaler: &Scaler) -> Result<(), Error> {
         let ratios = bands.iter().zip(&sizes).map(|(&band, size)| pixel[band].abs() / size);
         ratios.sum::<f32>() / bands.len() as f32
     };
-    let (mut reader, mut ratios) = (Reader::new(scene), Vec::new());
+    let mut reader = scene.reader();
+    let mut ratios = Vec::new();
     for y in (0..scene.height()).step_by(scene.height().div_ceil(SAMPLES)) {
         let pixels = reader.row(y)?.chunks(scene.bands()).step_by(scene.width().div_ceil(SAMPLES));
-        // No-data and black are alike in all units.
+        // No-data and zero say nothing about the units.
         ratios.extend(pixels.map(ratio).filter(|&ratio| ratio > 0.0));
         if median(&mut ratios).is_some_and(|ratio| (1.0 / FACTOR..FACTOR).contains(&ratio)) {
             return Ok(());

@@ -19,10 +19,10 @@ use fastrand::Rng;
 /// Where a model file has the checksum of all that follows.
 const CHECKSUM: Range<usize> = 12..16;
 
-/// How far from either end of a file its headers are taken to reach.
+/// Half of the mutations fall within this many bytes of either end, where formats keep their headers.
 const HEADERS: usize = 200;
 
-/// What trips binary formats: extreme integers, bincode's longest lengths, NaN, infinity and the largest float.
+/// Bytes that often break binary parsers: extreme integers, bincode's longest lengths, NaN, infinity and the largest float.
 const EXTREMES: [&[u8]; 11] = [
     b"\0",
     b"\x01",
@@ -37,7 +37,7 @@ const EXTREMES: [&[u8]; 11] = [
     b"\xff\xff\x7f\x7f",
 ];
 
-/// What trips text formats.
+/// Strings that often break text parsers.
 const MARKS: [&str; 16] = [
     "\"",
     ",",
@@ -72,11 +72,17 @@ pub fn check_models(
     count: usize,
     accepts: impl FnMut(&[u8]) -> bool,
 ) {
-    let beneath_checksum = |file: &[u8], random: &mut Rng| {
-        let body = mutate(&file[CHECKSUM.end..], random);
-        [&file[..CHECKSUM.start], &crc32fast::hash(&body).to_le_bytes(), &body].concat()
+    let beneath_checksum = |file: &[u8], rng: &mut Rng| {
+        let body = mutate(&file[CHECKSUM.end..], rng);
+        with_checksum(&[&file[..CHECKSUM.end], &body].concat())
     };
     run(samples, count, beneath_checksum, accepts);
+}
+
+/// An altered model file with its checksum made right again.
+pub fn with_checksum(file: &[u8]) -> Vec<u8> {
+    let body = &file[CHECKSUM.end..];
+    [&file[..CHECKSUM.start], &crc32fast::hash(body).to_le_bytes(), body].concat()
 }
 
 fn run(
@@ -87,9 +93,12 @@ fn run(
 ) {
     let asked = std::env::var("MUTATIONS").ok().map(|count| count.parse().expect("a count"));
     let count = asked.unwrap_or(count);
-    let (mut random, mut accepted, mut slowest) = (Rng::with_seed(1), 0, Duration::ZERO);
+    let mut rng = Rng::with_seed(1);
+    let mut accepted = 0;
+    let mut slowest = Duration::ZERO;
     for sample in samples.iter().cycle().take(count) {
-        let (mutant, start) = (mutate(sample.as_ref(), &mut random), Instant::now());
+        let mutant = mutate(sample.as_ref(), &mut rng);
+        let start = Instant::now();
         let Ok(is_accepted) = catch_unwind(AssertUnwindSafe(|| accepts(&mutant))) else {
             let path =
                 std::env::temp_dir().join(format!("mutant-{:08x}", crc32fast::hash(&mutant)));
@@ -109,29 +118,27 @@ fn run(
 }
 
 /// A copy with one to three changes.
-fn mutate(sample: &[u8], random: &mut Rng) -> Vec<u8> {
+fn mutate(sample: &[u8], rng: &mut Rng) -> Vec<u8> {
     let mut bytes = sample.to_vec();
-    for _ in 0..random.usize(1..=3) {
-        let depth = random.usize(..=bytes.len().min(HEADERS));
-        let place = match random.u8(..4) {
+    for _ in 0..rng.usize(1..=3) {
+        let depth = rng.usize(..=bytes.len().min(HEADERS));
+        let place = match rng.u8(..4) {
             0 => depth,
             1 => bytes.len() - depth,
-            _ => random.usize(..=bytes.len()),
+            _ => rng.usize(..=bytes.len()),
         };
-        let new = match random.u8(..8) {
-            0 | 1 => vec![random.u8(..)],
-            2 => vec![random.u8(..8)],
-            3 | 4 => EXTREMES[random.usize(..EXTREMES.len())].to_vec(),
-            5 => MARKS[random.usize(..MARKS.len())].into(),
-            6 => sample[random.usize(..sample.len())..]
-                .iter()
-                .take(random.usize(1..9))
-                .copied()
-                .collect(),
-            _ => vec![bytes.get(place).unwrap_or(&0) ^ 1 << random.u8(..8)],
+        let new = match rng.u8(..8) {
+            0 | 1 => vec![rng.u8(..)],
+            2 => vec![rng.u8(..8)],
+            3 | 4 => EXTREMES[rng.usize(..EXTREMES.len())].to_vec(),
+            5 => MARKS[rng.usize(..MARKS.len())].into(),
+            6 => {
+                sample[rng.usize(..sample.len())..].iter().take(rng.usize(1..9)).copied().collect()
+            }
+            _ => vec![bytes.get(place).unwrap_or(&0) ^ 1 << rng.u8(..8)],
         };
         // Most changes keep the length, since binary formats refuse any shift at once.
-        let (replaced, new) = match random.u8(..32) {
+        let (replaced, new) = match rng.u8(..32) {
             0 => (bytes.len(), Vec::new()),
             1 | 2 => (new.len(), Vec::new()),
             3..6 => (0, new),

@@ -47,14 +47,15 @@ impl Cell<'_> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Format {
     decimal: Decimal,
-    /// The unit that all of them have. Mixed units make no one scale, so those cells stay text.
-    unit: Option<char>,
+    /// The unit that all of them have. If their units differ, the cells with a unit stay text.
+    pub unit: Option<char>,
 }
 
 impl Format {
     /// For each of `width` columns, the format that `rows` show.
     pub fn all(rows: &[StringRecord], width: usize, separator: u8) -> Vec<Self> {
-        let (mut marks, mut units) = (vec![Marks::default(); width], vec![None; width]);
+        let mut marks = vec![Marks::default(); width];
+        let mut units = vec![None; width];
         for row in rows {
             for ((cell, marks), shared) in row.iter().zip(&mut marks).zip(&mut units) {
                 let Amount { digits, unit, .. } = Amount::of(tidy(cell));
@@ -125,7 +126,7 @@ impl<'a> Amount<'a> {
     }
 }
 
-/// A field without what does not show round it.
+/// A field without the invisible characters, stray quotes or formula guard around it.
 #[inline]
 pub(crate) fn tidy(field: &str) -> &str {
     let is_plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);

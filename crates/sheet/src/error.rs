@@ -84,7 +84,7 @@ pub enum Fault {
         /// The column's percent or currency sign.
         unit: char,
     },
-    /// The caller's own complaint.
+    /// A fault that the caller found, with its message.
     #[error("{0}")]
     Invalid(String),
 }

@@ -16,7 +16,8 @@ pub(crate) fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
 }
 
-/// Looks past apostrophes, so that text which already has one survives the round trip.
+/// Whether a spreadsheet would run the cell as a formula. Leading apostrophes are skipped, so that
+/// text which already has one survives the round trip.
 fn needs_guard(cell: &str) -> bool {
     let text = cell.trim_start_matches('\'').trim_start();
     text.len() > 1

@@ -5,14 +5,15 @@ use csv::StringRecord;
 use crate::cell::{Amount, tidy};
 use crate::number::read_any;
 
-/// The first row that names several columns, and over half as many as a usual row fills.
+/// Finds the header: the first row with several filled cells, and over half as many as the median row.
 pub(crate) fn find(rows: &[StringRecord]) -> Option<usize> {
     let mut counts: Vec<usize> = rows.iter().map(named).collect();
     counts.sort_unstable();
     let usual = *counts.get(counts.len() / 2)?;
     let is_wide = |row| named(row) > 1 && named(row) * 2 > usual;
     let header = (0..rows.len()).find(|&row| is_wide(&rows[row]) && !is_subtitle(&rows[row..]))?;
-    // A stray separator further down does not turn the rows of a single column into a title.
+    // If most rows have one cell, a wider row counts as the header only near the top, and with no
+    // numbers. Otherwise it is a cell of a one-column table that happens to hold the separator.
     (usual > 1 || header < 4 && rows[header].iter().all(|cell| read_any(cell.trim()).is_none()))
         .then_some(header)
 }
@@ -43,7 +44,8 @@ pub(crate) fn is_repeated(names: &[String], row: &StringRecord) -> bool {
 /// Whether half of the `names` are numbers, or are like the cells below them.
 pub(crate) fn is_data(names: &[String], below: &[StringRecord]) -> bool {
     let below = Vec::from_iter(below.iter().filter(|row| !is_repeated(names, row)));
-    let (mut numbers, mut alike) = (Vec::new(), 0);
+    let mut numbers = Vec::new();
+    let mut alike = 0;
     for (column, name) in names.iter().enumerate() {
         let cells = below.iter().filter_map(|row| row.get(column)).map(tidy);
         match read_any(Amount::of(name).digits) {
@@ -63,7 +65,8 @@ fn is_among<'a>(name: &str, cells: impl Iterator<Item = &'a str> + Clone) -> boo
         |text: &'_ str| Vec::from_iter(text.split(|c: char| c.is_ascii_digit()).map(String::from));
     let has_form = name.contains(|c: char| c.is_ascii_digit())
         && cells.clone().next().is_some_and(|first| first != name && form(first) == form(name));
-    // Surveys tick a column with its own name, and have nothing else in it.
+    // Survey exports mark a ticked box with the column's own name, so a name that is the only value
+    // in its column is still a name.
     has_form || cells.clone().any(|cell| cell == name) && cells.clone().any(|cell| cell != name)
 }
 

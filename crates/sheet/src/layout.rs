@@ -40,7 +40,7 @@ impl Layout {
             let (separator, rows) = named.unwrap_or(&splits[if quotes_commas { 2 } else { 0 }]);
             (0, *separator, rows, 0)
         };
-        // In one column of decimal commas, the commas only seem to separate.
+        // A single column of numbers with decimal commas would otherwise be split in two.
         let is_one_column = splits[0].1.len() > 1
             && splits[2].1.first().is_some_and(|name| name.len() == 1)
             && splits[0].1[1..]

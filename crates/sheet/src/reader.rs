@@ -77,6 +77,11 @@ impl<'a> Sheet<'a> {
         &self.names
     }
 
+    /// The percent or currency sign that all numbers in the first rows of a column have, if any.
+    pub fn unit(&self, column: usize) -> Option<char> {
+        self.formats.get(column)?.unit
+    }
+
     /// The index of the column with this name, if there is one. Names are compared by [`name_key`].
     pub fn find(&self, name: &str) -> Result<Option<usize>, Error> {
         let alike = self.columns.get(&name_key(name)).map_or(&[][..], Vec::as_slice);
@@ -107,7 +112,8 @@ impl<'a> Sheet<'a> {
                 break;
             }
         }
-        let (record, expected) = (&self.records.record, self.names.len());
+        let record = &self.records.record;
+        let expected = self.names.len();
         let found = record.len();
         if found < expected && !self.short_rows || found > expected && reach(record) > expected {
             let ragged = Fault::Ragged { found, expected, header_line: self.header_line };
@@ -116,7 +122,7 @@ impl<'a> Sheet<'a> {
         Ok(Some(Row { sheet: self }))
     }
 
-    /// The caller's own complaint about the file as a whole.
+    /// An error with the caller's own message about the file as a whole.
     pub fn error(&self, message: impl Into<String>) -> Error {
         in_file(&self.path, Fault::Invalid(message.into()))
     }
@@ -198,12 +204,12 @@ impl<'a> Row<'a> {
         format.read(self.text(column)).map_err(|fault| self.fault(column, fault))
     }
 
-    /// The caller's own complaint about a cell.
+    /// An error with the caller's own message about a cell.
     pub fn error(self, column: usize, message: impl Into<String>) -> Error {
         self.fault(column, Fault::Invalid(message.into()))
     }
 
-    /// Places a fault in a cell.
+    /// An error with a cell's line and column.
     #[cold]
     pub fn fault(self, column: usize, fault: Fault) -> Error {
         let column = self.sheet.names.get(column).map(|name| (column + 1, name.clone()));
@@ -221,7 +227,8 @@ pub fn name_key(name: &str) -> String {
 
 /// The first bytes, and whether there may be more.
 fn read_sample(input: &mut impl Read) -> Result<(Vec<u8>, bool), Fault> {
-    let (mut sample, mut lines) = (Vec::new(), 0);
+    let mut sample = Vec::new();
+    let mut lines = 0;
     while lines < SAMPLE_LINES && sample.len() <= MAX_ROW_BYTES {
         let start = sample.len();
         if input.take(SAMPLE_BYTES).read_to_end(&mut sample)? < SAMPLE_BYTES as usize {

@@ -4,7 +4,8 @@ use sheet::{Error, MAX_COLUMNS, MAX_ROW_BYTES, Sheet, as_text};
 
 fn read(text: &[u8]) -> Result<Vec<(String, f64)>, Error> {
     let mut sheet = Sheet::from_reader("t.csv", text)?;
-    let (name, size) = (sheet.column("name")?, sheet.column("net_size")?);
+    let name = sheet.column("name")?;
+    let size = sheet.column("net_size")?;
     let mut rows = Vec::new();
     while let Some(row) = sheet.next_row()? {
         rows.push((row.required(name)?.to_owned(), row.number(size)?));
@@ -81,7 +82,8 @@ fn faults_name_their_place() {
 
 /// The numbers in the last column.
 fn amounts(text: &str) -> Result<Vec<Option<f64>>, Error> {
-    let (mut sheet, mut numbers) = (Sheet::from_reader("t", text.as_bytes())?, Vec::new());
+    let mut sheet = Sheet::from_reader("t", text.as_bytes())?;
+    let mut numbers = Vec::new();
     let last = sheet.names().len() - 1;
     while let Some(row) = sheet.next_row()? {
         numbers.push(row.cell(last)?.number);

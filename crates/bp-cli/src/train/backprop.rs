@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 use bp_core::{
     Activation, AdaptiveRate, Batch, ClassWeights, Code, Config, Escape, Init, Objective, Rule,
-    Schedule, hidden,
+    Schedule,
 };
 use bp_table::{Dataset, Variant};
 
-use crate::options::{number, one_of, pair, set};
+use crate::options::{number, one_of, pair, set, with_value};
 
 const ACTIVATIONS: [(&str, Activation); 6] = [
     ("relu", Activation::Relu),
@@ -31,7 +31,7 @@ pub struct BackpropArgs {
     pub textbook: bool,
     /// Try each of these sizes for the hidden layers, and keep the best
     #[arg(long, value_name = "UNITS", value_delimiter = ',')]
-    search: Vec<usize>,
+    pub search: Vec<usize>,
     /// The hidden units' activation
     #[arg(long, value_parser = one_of(ACTIVATIONS))]
     activation: Option<Activation>,
@@ -105,71 +105,9 @@ pub struct BackpropArgs {
     threads: Option<usize>,
 }
 
-/// The hidden layers, or a textbook rule for the size of one.
-#[derive(Clone, PartialEq)]
-pub enum Hidden {
-    Layers(Vec<usize>),
-    Root(usize),
-    Classes,
-}
-
-impl Hidden {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        Ok(match with_value(text) {
-            ("none" | "0", None) => Self::Layers(Vec::new()),
-            ("root", extra) => Self::Root(extra.map_or(Ok(5), number::<u16>)?.into()),
-            ("classes", None) => Self::Classes,
-            _ => Self::Layers(text.split(',').map(number).collect::<Result<_, _>>()?),
-        })
-    }
-
-    pub fn layers(&self, data: &Dataset) -> Vec<usize> {
-        let (inputs, outputs) = (data.inputs().ncols(), data.targets().ncols());
-        match self {
-            Self::Layers(layers) => layers.clone(),
-            Self::Root(extra) => vec![hidden::by_root(inputs, outputs, *extra)],
-            Self::Classes => vec![hidden::by_classes(outputs, inputs)],
-        }
-    }
-}
-
 impl BackpropArgs {
-    /// The settings to try: `suggested`, or those of the rule, with the flags applied.
-    pub fn candidates(
-        &self,
-        suggested: Vec<Config>,
-        data: &Dataset,
-        hidden: Option<&Hidden>,
-        epochs: Option<usize>,
-    ) -> Result<Vec<Config>> {
-        let mut bases = match self.rule {
-            _ if self.textbook => vec![Config::textbook(Hidden::Root(5).layers(data)[0])],
-            None | Some(Variant::Adam) if epochs.is_none() && hidden.is_none() => suggested,
-            variant => vec![variant.unwrap_or(Variant::Adam).config(data)],
-        };
-        for config in &mut bases {
-            set(&mut config.hidden, hidden.map(|hidden| hidden.layers(data)));
-            if let Some(epochs) = epochs {
-                config.epochs = epochs;
-                // A schedule that ignores the length lets a resumed run equal a longer one.
-                if let Rule::Adam { schedule, .. } = &mut config.rule {
-                    *schedule = Schedule::Plateau(5);
-                }
-            }
-            self.apply(config, data)?;
-        }
-        bases.dedup();
-        if self.search.is_empty() {
-            return Ok(bases);
-        }
-        let sized = |&units| Config {
-            hidden: vec![units; bases[0].hidden.len().max(1)],
-            ..bases[0].clone()
-        };
-        Ok(self.search.iter().map(sized).collect())
-    }
-
-    fn apply(&self, config: &mut Config, data: &Dataset) -> Result<()> {
+    /// Changes each setting whose flag was given.
+    pub fn apply(&self, config: &mut Config, data: &Dataset) -> Result<()> {
         set(&mut config.activation, self.activation);
         set(&mut config.output, self.output_activation);
         set(&mut config.init, self.init);
@@ -181,7 +119,6 @@ impl BackpropArgs {
         set(&mut config.l2, self.l2);
         set(&mut config.tolerance, self.tolerance);
         set(&mut config.goal, self.goal);
-        set(&mut config.patience, self.patience.map(|epochs| (epochs > 0).then_some(epochs)));
         set(&mut config.starts, self.starts);
         set(&mut config.threads, self.threads);
         config.shuffle = !self.no_shuffle;
@@ -233,10 +170,6 @@ impl BackpropArgs {
         }
         Ok(ClassWeights::Given(weights))
     }
-}
-
-fn with_value(text: &str) -> (&str, Option<&str>) {
-    text.split_once(':').map_or((text, None), |(name, value)| (name, Some(value)))
 }
 
 fn init(text: &str) -> Result<Init, String> {

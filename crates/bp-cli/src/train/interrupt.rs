@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-/// The exit status by which shells know Ctrl-C.
+/// The conventional exit status after Ctrl-C.
 pub const STATUS: u8 = 130;
 
 /// An unused name beside `out`, since a half-trained model must not replace a good one.

@@ -7,17 +7,15 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use bp_core::chart::Chart;
-use bp_table::classic_nets::{CascadeSettings, PerceptronSettings, RbfSettings};
-use bp_table::{Dataset, Method, ModelFile, Plan, Progress, Run, Scaling, TableModel, Trained};
+use bp_table::{Hidden, ModelFile, NetKind, Progress, Request, Run, TableModel, Trained};
 use cli_kit::note;
 use cli_kit::output::{self, Output};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::backprop::BackpropArgs;
-pub use self::backprop::Hidden;
-use crate::options::{self, ColumnArgs, check_files, read_as, set};
+use crate::options::{self, ColumnArgs, check_files, read_as};
 use crate::report;
 
 const EXAMPLES: &str = "Examples:
@@ -39,7 +37,7 @@ pub struct Args {
     /// The kind of net
     #[arg(long, value_enum, default_value_t = Net::Mlp)]
     net: Net,
-    #[arg(long, value_name = "UNITS", value_parser = Hidden::parse)]
+    #[arg(long, value_name = "UNITS", value_parser = options::hidden)]
     #[arg(
         help = "Units in each hidden layer, such as 64,32; none; or a textbook rule, root[:EXTRA] or classes"
     )]
@@ -89,26 +87,30 @@ enum Net {
 pub fn run(args: Args) -> Result<ExitCode> {
     args.check()?;
     let old = args.resume.as_ref().map(TableModel::load).transpose()?;
-    let scaling = if args.backprop.textbook { Scaling::Range } else { Scaling::Auto };
+    let request = args.request();
     let data = match &old {
         Some(model) => read_as(&args.table, model.schema())?,
-        None => args.columns.read(&args.table, scaling)?,
+        None => args.columns.read(&args.table, request.scaling())?,
     };
     let validation =
         args.validation_file.as_ref().map(|path| read_as(path, data.schema())).transpose()?;
 
-    // Only back-propagation can be broken off.
+    // Only back-propagation can be interrupted.
     let interrupt = (args.net == Net::Mlp)
         .then(|| cli_kit::catch_interrupts(cli_kit::SecondCtrlC::Kills))
         .transpose()?;
     let is_interrupted = || interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
     report::tasks(&data);
-    let (start, limit) = (Instant::now(), args.seconds.unwrap_or(Duration::MAX));
+    let start = Instant::now();
+    let limit = args.seconds.unwrap_or(Duration::MAX);
     let trained = {
         let observer = &mut observer(|| is_interrupted() || start.elapsed() >= limit)?;
         match old {
             Some(model) => model.resume(&data, validation.as_ref(), args.epochs, observer)?,
-            None => args.plan(&data)?.train_with(&data, validation.as_ref(), observer)?,
+            None => {
+                let plan = request.plan(&data, |config| args.backprop.apply(config, &data))?;
+                plan.train_with(&data, validation.as_ref(), observer)?
+            }
         }
     };
     describe(&trained);
@@ -142,42 +144,28 @@ impl Args {
         check_files(&outputs, &inputs)
     }
 
-    fn plan(&self, data: &Dataset) -> Result<Plan> {
-        let mut plan = Plan::for_data(data);
-        let units = self.hidden.as_ref().map(|hidden| hidden.layers(data));
-        plan.method = match (self.net, plan.method, units.as_deref(), self.epochs) {
-            (Net::Mlp, Method::Backprop(suggested), ..) => Method::Backprop(
-                self.backprop.candidates(suggested, data, self.hidden.as_ref(), self.epochs)?,
-            ),
-            (Net::Perceptron, _, None | Some([]), epochs) => {
-                let mut settings = PerceptronSettings::default();
-                set(&mut settings.epochs, epochs);
-                Method::Perceptron(settings)
-            }
-            (Net::Rbf, _, None | Some([_]), None) => Method::Rbf(RbfSettings {
-                centres: units.map(|units| units[0]),
-                ..Default::default()
-            }),
-            (Net::Cascade, _, None | Some([_]), epochs) => {
-                let mut settings = CascadeSettings::default();
-                set(&mut settings.max_hidden, units.map(|units| units[0]));
-                set(&mut settings.epochs, epochs);
-                Method::Cascade(settings)
-            }
-            (Net::Rbf, .., Some(_)) => bail!("an RBF net has no epochs"),
-            _ => bail!("this net does not have such hidden layers"),
-        };
-        // The other nets hold out what they need themselves, and the textbook uses every row.
-        if self.net != Net::Mlp || self.backprop.textbook && self.backprop.patience.is_none() {
-            plan.validation = 0.0;
+    fn request(&self) -> Request {
+        Request {
+            net: match self.net {
+                Net::Mlp => NetKind::Mlp,
+                Net::Perceptron => NetKind::Perceptron,
+                Net::Rbf => NetKind::Rbf,
+                Net::Cascade => NetKind::Cascade,
+            },
+            rule: self.backprop.rule,
+            textbook: self.backprop.textbook,
+            hidden: self.hidden.clone(),
+            search: self.backprop.search.clone(),
+            epochs: self.epochs,
+            patience: self.backprop.patience,
+            validation: self.validation,
+            no_refit: self.no_refit,
+            seed: self.seed,
         }
-        set(&mut plan.validation, self.validation);
-        plan.refit &= !self.no_refit && self.epochs.is_none();
-        Ok(plan.seeded(self.seed))
     }
 }
 
-/// Draws the progress bar, and breaks training off once it `is_over`.
+/// Draws the progress bar, and stops training once it `is_over`.
 fn observer(is_over: impl Fn() -> bool) -> Result<impl FnMut(Progress) -> ControlFlow<()>> {
     let style = ProgressStyle::with_template("{bar:30} epoch {pos}/{len}  {msg}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
@@ -198,7 +186,8 @@ fn describe(trained: &Trained) {
     for run in &trained.runs {
         let best = run.best_epoch();
         let best = best.map_or(String::new(), |best| format!(", the best being {}", best.number));
-        let (layers, epochs) = (&run.config.hidden, run.history.len());
+        let layers = &run.config.hidden;
+        let epochs = run.history.len();
         note(format_args!("Hidden layers {layers:?}: {epochs} epochs{best}; {}", run.stop));
     }
     if let Some(validation) = &trained.validation {
@@ -216,7 +205,7 @@ fn describe(trained: &Trained) {
     }
 }
 
-/// The epochs of several nets follow one another.
+/// The learning curve. With several nets, their epochs are drawn one after another.
 fn curve(runs: &[Run]) -> Chart {
     let history = Vec::from_iter(runs.iter().flat_map(|run| run.history.iter().copied()));
     Chart::learning_curve("Learning curve", &history)

@@ -1,3 +1,5 @@
+//! Aligned float storage with slack at its end.
+
 use std::ops::{Deref, DerefMut};
 
 use aligned_vec::{AVec, ConstAlign};
@@ -10,7 +12,8 @@ pub(crate) const fn whole_vectors(count: usize) -> usize {
     count.next_multiple_of(LANES)
 }
 
-/// Floats that start on a cache line and end in slack, so that kernels need no scalar tail.
+/// Floats that start on a cache line and are followed by [`LANES`] floats of slack. Kernels may read
+/// and write whole vectors into the slack, so they need no scalar loop for the last few values.
 #[derive(Clone, Debug)]
 pub(crate) struct Buffer {
     store: AVec<f32, ConstAlign<64>>,

@@ -9,12 +9,14 @@ use crate::kernels::buffer::{Buffer, LANES, whole_vectors};
 /// Adds each column of `matrix` to `totals`, which is padded to whole vectors.
 #[simd]
 pub fn add_columns<S: Simd>(simd: S, matrix: &Buffer, columns: usize, totals: &mut [f32]) {
-    let (lanes, zero) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
+    let lanes = S::f32s::LEN;
+    let zero = S::f32s::splat(simd, 0.0);
     // Blocks keep the rows in cache from one vector of columns to the next.
     for block in (0..matrix.len()).step_by(64 * columns) {
         let end = matrix.len().min(block + 64 * columns);
         for column in (0..columns).step_by(lanes) {
-            let (mut sum, mut place) = (zero, block + column);
+            let mut sum = zero;
+            let mut place = block + column;
             while place < end {
                 sum += at(simd, matrix.with_slack(), place);
                 place += columns;
@@ -25,7 +27,7 @@ pub fn add_columns<S: Simd>(simd: S, matrix: &Buffer, columns: usize, totals: &m
     }
 }
 
-/// Both matrices have their rows padded with zeros to whole vectors.
+/// Transposes a `rows x columns` matrix. Both matrices have their rows padded with zeros to whole vectors.
 #[simd]
 pub fn transpose<S: Simd>(
     simd: S,
@@ -34,8 +36,9 @@ pub fn transpose<S: Simd>(
     columns: usize,
     transposed: &mut Buffer,
 ) {
-    let (lanes, from_stride, to_stride) =
-        (S::f32s::LEN, whole_vectors(columns), whole_vectors(rows));
+    let lanes = S::f32s::LEN;
+    let from_stride = whole_vectors(columns);
+    let to_stride = whole_vectors(rows);
     transposed.resize(from_stride * to_stride);
     for row in (0..to_stride).step_by(lanes) {
         for column in (0..columns).step_by(lanes) {
@@ -45,7 +48,7 @@ pub fn transpose<S: Simd>(
                     *vector = at(simd, matrix, (row + line) * from_stride + column);
                 }
             }
-            // A perfect shuffle for each bit of a lane's number swaps lanes with lines.
+            // Interleaving the two halves log2(lanes) times transposes the square.
             for _ in 0..lanes.ilog2() {
                 let before = square;
                 for line in 0..lanes / 2 {

@@ -1,4 +1,26 @@
-//! The register-tiled multiply-adds that serve dense and convolution layers, forward and backward.
+//! The matrix products behind dense and convolution layers, forward and backward.
+//!
+//! Every layer is one product. Its input is a matrix of `rows x fan_in` values, with a row for each
+//! sample of a dense layer, or for each window of a convolution. Its weights are `fan_in x units`.
+//! Pictures are stored channels last, so a window is a few contiguous runs of the input, and [`Rows`]
+//! points at those runs instead of copying them as im2col would.
+//!
+//! | Step | Product | Result | Kernel |
+//! |---|---|---|---|
+//! | Forward | inputs x weights | `rows x units` | [`product()`] |
+//! | Gradient of the weights | inputsᵀ x deltas | `fan_in x units` | [`add_outer_products`] |
+//! | Gradient of the inputs | deltas x weightsᵀ | `rows x fan_in` | [`transpose`], then [`product()`] |
+//!
+//! "Deltas" are the loss's gradient at a layer's weighted sums, `rows x units`.
+//!
+//! The products are register-tiled. A tile of up to 8 rows by 4 vectors of the result stays in
+//! registers while the whole inner dimension is summed, so each vector that is loaded serves several
+//! multiply-adds. Blocks of rows keep the operands in cache. A single sample has no rows to share
+//! loads between, so it has its own kernels in [`single`].
+//!
+//! No kernel has a scalar loop for leftover columns. Rows of weights are padded with zeros to a
+//! multiple of 16 floats, and every [`buffer::Buffer`] ends in 16 floats of "slack". A row's last vector
+//! may therefore run past the row's end. Kernels mask those lanes, or write in an order that overwrites them.
 
 pub mod buffer;
 pub mod math;
@@ -90,8 +112,8 @@ pub fn first_lanes<S: Simd>(simd: S, count: usize) -> S::mask32s {
     S::mask32s::from_bitmask(simd, (1 << count.min(S::f32s::LEN)) - 1)
 }
 
-/// Has no early exit, so that it vectorises.
+/// Whether no value is NaN or infinite. It has no early exit, so that it vectorises.
 #[inline(always)]
 pub fn all_finite(values: &[f32]) -> bool {
-    values.iter().fold(0, |flaws, value| flaws | u32::from(!value.is_finite())) == 0
+    values.iter().fold(0, |non_finite, value| non_finite | u32::from(!value.is_finite())) == 0
 }

@@ -1,3 +1,5 @@
+//! The gradient of a layer's weights, as a sum of outer products over the rows of a batch.
+
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 

@@ -1,3 +1,5 @@
+//! The product of a batch of rows and a weight matrix. A stripe is one column of register tiles.
+
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
@@ -21,7 +23,8 @@ pub struct Output<'a> {
 #[simd]
 pub fn product<S: Simd>(simd: S, rows: Rows, matrix: &[f32], output: &mut Output) {
     let lanes = S::f32s::LEN;
-    let (vectors, step) = (output.columns.div_ceil(lanes), tile_vectors(lanes));
+    let vectors = output.columns.div_ceil(lanes);
+    let step = tile_vectors(lanes);
     for first in (0..rows.starts.len()).step_by(BLOCK_ROWS) {
         let end = rows.starts.len().min(first + BLOCK_ROWS);
         // Right to left: a row's last vector may spill into the next row, which is written later.

@@ -11,10 +11,12 @@ use crate::kernels::buffer::{Buffer, LANES, whole_vectors};
 /// Sets `sums` to the biases plus `inputs` times the weights.
 #[simd]
 pub fn weighted_sums<S: Simd>(simd: S, inputs: &[f32], matrix: &[f32], sums: &mut Buffer) {
-    let (columns, stride) = (sums.len(), whole_vectors(sums.len()));
+    let columns = sums.len();
+    let stride = whole_vectors(sums.len());
     let mut column = 0;
     while column < columns {
-        let (matrix, sums) = (&matrix[column..], &mut sums.with_slack_mut()[column..]);
+        let matrix = &matrix[column..];
+        let sums = &mut sums.with_slack_mut()[column..];
         column += match (columns - column).div_ceil(S::f32s::LEN) {
             1 => sums_tile::<S, 4, 1>(simd, inputs, matrix, stride, sums),
             2 => sums_tile::<S, 4, 2>(simd, inputs, matrix, stride, sums),
@@ -25,7 +27,8 @@ pub fn weighted_sums<S: Simd>(simd: S, inputs: &[f32], matrix: &[f32], sums: &mu
     }
 }
 
-/// Keeps `CHAINS` sums a column, so that none waits for the last. Returns the columns done.
+/// Splits each sum between `CHAINS` independent accumulators, to hide the latency of a multiply-add.
+/// Returns the number of columns done.
 #[inline(always)]
 fn sums_tile<S: Simd, const CHAINS: usize, const VECTORS: usize>(
     simd: S,
@@ -62,10 +65,12 @@ fn sums_tile<S: Simd, const CHAINS: usize, const VECTORS: usize>(
 /// Adds each input times `deltas` to its row, and `deltas` to the biases. The slack of `deltas` must be zero.
 #[simd]
 pub fn add_outer_product<S: Simd>(simd: S, inputs: &[f32], deltas: &Buffer, matrix: &mut [f32]) {
-    let (columns, stride) = (deltas.len(), whole_vectors(deltas.len()));
+    let columns = deltas.len();
+    let stride = whole_vectors(deltas.len());
     let mut column = 0;
     while column < columns {
-        let (matrix, deltas) = (&mut matrix[column..], &deltas.with_slack()[column..]);
+        let matrix = &mut matrix[column..];
+        let deltas = &deltas.with_slack()[column..];
         column += match (columns - column).div_ceil(S::f32s::LEN) {
             1 => outer_tile::<S, 1>(simd, inputs, deltas, matrix, stride),
             2 => outer_tile::<S, 2>(simd, inputs, deltas, matrix, stride),
@@ -108,7 +113,9 @@ fn add_scaled<S: Simd, const VECTORS: usize>(
 /// Sets each of `dots` to its row of weights times `deltas`, whose slack must be zero.
 #[simd]
 pub fn row_dots<S: Simd>(simd: S, matrix: &[f32], deltas: &Buffer, dots: &mut Buffer) {
-    let (lanes, rows, stride) = (S::f32s::LEN, dots.len(), whole_vectors(deltas.len()));
+    let lanes = S::f32s::LEN;
+    let rows = dots.len();
+    let stride = whole_vectors(deltas.len());
     for first in (0..rows).step_by(lanes) {
         let mut sums = [S::f32s::splat(simd, 0.0); LANES];
         for column in (0..deltas.len()).step_by(lanes) {
@@ -118,7 +125,7 @@ pub fn row_dots<S: Simd>(simd: S, matrix: &[f32], deltas: &Buffer, dots: &mut Bu
                 *sum = deltas.mul_add(S::f32s::from_slice(simd, &matrix[at..at + lanes]), *sum);
             }
         }
-        // Adding neighbours, round after round, leaves each vector's total in a lane of the first.
+        // A tree of pairwise additions leaves the total of `sums[i]` in lane `i` of `sums[0]`.
         for round in 1..=lanes.ilog2() {
             for pair in 0..lanes >> round {
                 let (even, odd) = sums[2 * pair].deinterleave(sums[2 * pair + 1]);

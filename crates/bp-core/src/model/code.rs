@@ -1,28 +1,27 @@
 use fearless_simd::Simd;
-use serde::{Deserialize, Serialize};
 
 use crate::kernels::math;
 use crate::softmax;
 
-/// How a class is spelt in outputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How a class is encoded in the outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
-    /// One output a class.
+    /// One output for each class.
     OneHot,
     /// The class's number in `ceil(log2(classes))` outputs, the highest bit first.
     Binary,
 }
 
 /// What a classifier's outputs mean.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ClassCode {
     /// The number of classes.
     pub classes: usize,
-    /// How each is spelt.
+    /// How each is encoded.
     pub code: Code,
     /// The targets of an output that is off and of one that is on.
     pub levels: [f32; 2],
-    /// Whether the outputs are logarithms of odds, as cross-entropy makes them, and not guesses at the targets.
+    /// Whether the outputs are logits, as after training on cross-entropy, rather than estimates of the targets.
     pub logits: bool,
 }
 
@@ -68,7 +67,7 @@ impl ClassCode {
     fn decode(&self, outputs: &[f32], probabilities: &mut [f32]) {
         let [off, on] = self.levels;
         let share = |output: f32| (output - off) / (on - off);
-        // The floor keeps the order of classes whose outputs are all below the off level.
+        // Outputs at or below the off level map to small positive values that keep their order.
         let above_zero = |share: f32| if share > 1e-3 { share } else { 1e-6 / (2e-3 - share) };
         match self.code {
             Code::OneHot => {
@@ -91,7 +90,7 @@ impl ClassCode {
         }
     }
 
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         let span = self.levels[1] - self.levels[0];
         (1..=Self::MAX_CLASSES).contains(&self.classes) && span > 0.0 && span.is_finite()
     }

@@ -2,13 +2,15 @@
 
 mod code;
 mod scaler;
+mod scaling;
+mod stored;
 
 use fearless_simd::dispatch;
 use ndarray::{Array2, ArrayView2};
-use serde::{Deserialize, Serialize};
 
 pub use self::code::{ClassCode, Code};
-pub use self::scaler::{Scaler, Scaling};
+pub use self::scaler::Scaler;
+pub use self::scaling::Scaling;
 use crate::error::expect_size;
 use crate::kernels::all_finite;
 use crate::kernels::buffer::Buffer;
@@ -17,9 +19,9 @@ use crate::simd::level;
 use crate::{Confusion, Error, ModelFile, Network, Pass};
 
 /// What a model's outputs stand for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Readout {
-    /// Numbers, which the net learnt under this scaling.
+    /// Numbers, which the net outputs in this scaling.
     Values(Scaler),
     /// A class.
     Classes(ClassCode),
@@ -29,15 +31,14 @@ pub enum Readout {
 ///
 /// The methods that end in `_with` take samples laid end to end, and do not allocate once their
 /// [`Scratch`] has grown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "(Scaler, Network, Readout)")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     scaler: Scaler,
     pub(crate) network: Network,
     readout: Readout,
 }
 
-/// Room for running a [`Model`]. Keep one a thread; it serves any model.
+/// Reusable buffers for running a [`Model`]. Keep one per thread; it serves any model.
 #[derive(Clone, Debug, Default)]
 pub struct Scratch {
     pass: Pass,
@@ -71,7 +72,7 @@ impl Model {
         let outputs = network.output().size();
         let readable = match &readout {
             Readout::Values(scaler) => scaler.fits(outputs),
-            Readout::Classes(code) => code.is_sound() && code.outputs() == outputs,
+            Readout::Classes(code) => code.is_valid() && code.outputs() == outputs,
         };
         if !readable || !scaler.fits(network.input().size()) {
             return Err(Error::Architecture("its scaling or output code does not fit it".into()));
@@ -118,7 +119,8 @@ impl Model {
 
     /// Each row's likeliest class.
     pub fn classify(&self, inputs: ArrayView2<f32>) -> Result<Vec<usize>, Error> {
-        let (classes, mut scratch) = (self.code()?.classes, Scratch::default());
+        let classes = self.code()?.classes;
+        let mut scratch = Scratch::default();
         map_blocks(inputs, self.inputs(), 1, |block, found| {
             found.extend(self.scores(block, &mut scratch)?.chunks(classes).map(likeliest));
             Ok(())
@@ -157,10 +159,12 @@ impl Model {
         let code = self.code()?;
         self.run(inputs, scratch)?;
         let Scratch { pass, results, .. } = scratch;
-        let (width, classes) = (code.outputs(), code.classes);
+        let width = code.outputs();
+        let classes = code.classes;
         let samples = pass.outputs().len() / width;
         results.resize(samples * classes);
-        let (outputs, shares) = (pass.outputs_and_deltas().0, results.with_slack_mut());
+        let outputs = pass.outputs_and_deltas().0;
+        let shares = results.with_slack_mut();
         dispatch!(level(), simd => for sample in 0..samples {
             code.probabilities(simd, &outputs[sample * width..], &mut shares[sample * classes..]);
         });

@@ -1,25 +1,14 @@
-use ndarray::{Array1, ArrayView2};
-use serde::{Deserialize, Serialize};
+use ndarray::ArrayView2;
 
+use super::Scaling;
 use crate::kernels::all_finite;
 use crate::kernels::buffer::LANES;
 
-/// How columns are brought to a common scale. A constant column goes to the middle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Scaling {
-    /// They are left as they are.
-    None,
-    /// To mean 0 and standard deviation 1.
-    Standard,
-    /// The least value to -1 and the greatest to 1, as MATLAB's `mapminmax`. Later values are not clamped.
-    Range,
-}
-
 /// A fitted scaling: column `c` becomes `(x - offsets[c]) * gains[c]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "(Vec<f32>, Vec<f32>)", into = "(Vec<f32>, Vec<f32>)")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Scaler {
-    /// Narrow rows are repeated here to whole vectors, so that scaling many is one flat loop.
+    /// With few columns, the factors are repeated for many rows, so that a batch is scaled in one
+    /// long loop that vectorises.
     offsets: Vec<f32>,
     gains: Vec<f32>,
     columns: usize,
@@ -56,28 +45,15 @@ impl Scaler {
         if scaling == Scaling::None || rows.nrows() == 0 {
             return Self::identity(rows.ncols());
         }
-        let fold = |start: f64, next: &dyn Fn(f64, f64, usize) -> f64| {
-            let mut totals = Array1::from_elem(rows.ncols(), start);
-            for row in rows.rows() {
-                for (column, (total, &value)) in totals.iter_mut().zip(row).enumerate() {
-                    *total = next(*total, value.into(), column);
-                }
-            }
-            totals
+        let values =
+            (0..rows.nrows()).map(|row| rows.row(row).into_iter().map(|&value| f64::from(value)));
+        let offset_and_gain = |(centre, spread): (f64, f64)| {
+            let gain = spread.recip() as f32;
+            (centre as f32, if gain.is_finite() { gain } else { 0.0 })
         };
-        let (centres, spreads) = if scaling == Scaling::Range {
-            let least = fold(f64::INFINITY, &|least, value, _| least.min(value));
-            let most = fold(f64::NEG_INFINITY, &|most, value, _| most.max(value));
-            ((&most + &least) / 2.0, (most - least) / 2.0)
-        } else {
-            let count = rows.nrows() as f64;
-            let means = fold(0.0, &|sum, value, _| sum + value) / count;
-            let squares = fold(0.0, &|sum, value, column| sum + (value - means[column]).powi(2));
-            (means, (squares / count).sqrt())
-        };
-        let gain = |spread: &f64| Some(spread.recip() as f32).filter(|gain| gain.is_finite());
-        let offsets = centres.iter().map(|&centre| centre as f32).collect();
-        (offsets, spreads.iter().map(|spread| gain(spread).unwrap_or(0.0)).collect()).into()
+        let scales = scaling.measure(values, rows.ncols());
+        let factors: (Vec<_>, Vec<_>) = scales.into_iter().map(offset_and_gain).unzip();
+        factors.into()
     }
 
     /// Fits each column's range to `low..=high`.
@@ -92,7 +68,7 @@ impl Scaler {
         scaler
     }
 
-    /// What is taken from each column.
+    /// What is subtracted from each column.
     pub fn offsets(&self) -> &[f32] {
         &self.offsets[..self.columns]
     }
@@ -135,16 +111,17 @@ impl Scaler {
         mut to: &mut [f32],
         map: impl Fn(f32, f32, f32) -> f32,
     ) -> bool {
-        let mut flaws = 0;
+        let mut non_finite = 0;
         while let len @ 1.. = from.len().min(self.gains.len()) {
             let factors = self.offsets.iter().zip(&self.gains);
             for ((to, &value), (&offset, &gain)) in to.iter_mut().zip(&from[..len]).zip(factors) {
                 *to = map(value, offset, gain);
-                flaws |= u32::from(!to.is_finite());
+                non_finite |= u32::from(!to.is_finite());
             }
-            (from, to) = (&from[len..], &mut to[len..]);
+            from = &from[len..];
+            to = &mut to[len..];
         }
-        flaws == 0
+        non_finite == 0
     }
 
     pub(crate) fn fits(&self, columns: usize) -> bool {

@@ -1,12 +1,11 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
 use crate::kernels::buffer::Buffer;
 use crate::kernels::math::{logistic, tanh};
 
-/// What a unit makes of its weighted sum `x`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A unit's activation function, of its weighted sum `x`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
     /// `x`.
     Linear,
@@ -18,7 +17,7 @@ pub enum Activation {
     Logistic,
     /// The bipolar sigmoid `(1 - exp(-x)) / (1 + exp(-x))`, from -1 to 1.
     Bipolar,
-    /// 1 if `x >= 0`, else 0. It trains as if its slope were 1, which is the perceptron rule.
+    /// 1 if `x >= 0`, else 0. It trains as if its derivative were 1, which is the perceptron rule.
     Threshold,
 }
 
@@ -62,7 +61,7 @@ pub(crate) fn activate<S: Simd>(simd: S, activation: Activation, sums: &mut Buff
 
 /// Turns the gradient at the outputs into the gradient at the sums.
 #[simd]
-pub(crate) fn apply_slope<S: Simd>(
+pub(crate) fn apply_derivative<S: Simd>(
     simd: S,
     activation: Activation,
     outputs: &Buffer,
@@ -79,7 +78,8 @@ pub(crate) fn apply_slope<S: Simd>(
             }
         }};
     }
-    let (zero, one) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 1.0));
+    let zero = S::f32s::splat(simd, 0.0);
+    let one = S::f32s::splat(simd, 1.0);
     match activation {
         Activation::Linear | Activation::Threshold => {}
         Activation::Bipolar => map!(|output, delta| delta * (one - output * output) * 0.5),

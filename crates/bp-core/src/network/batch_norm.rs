@@ -5,14 +5,13 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
 use crate::kernels::buffer::LANES;
 
 const EPSILON: f32 = 1e-5;
 
 /// The mean and variance of one unit's sums.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Moments {
     pub mean: f32,
     pub variance: f32,
@@ -26,7 +25,7 @@ impl Moments {
     }
 }
 
-/// Reusable room for repeated factors.
+/// Reusable buffers for the repeated factors.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scratch([Vec<f32>; 3]);
 
@@ -51,7 +50,7 @@ fn channel_total(repeated: &[f32], channel: usize) -> f32 {
 /// Measures each channel of `sums`.
 #[simd]
 pub(crate) fn measure<S: Simd>(_: S, sums: &[f32], moments: &mut [Moments], scratch: &mut Scratch) {
-    // Counting from the first row keeps the variance exact when the mean is large.
+    // Subtracting the first row avoids cancellation in the variance when the mean is large.
     let [origins, totals, squares] =
         scratch.repeat(moments.len(), |channel| [sums[channel], 0.0, 0.0]);
     for chunk in sums.chunks(origins.len()) {
@@ -107,10 +106,10 @@ pub(crate) fn backward<S: Simd>(
     scales: &[f32],
     deltas: &mut [f32],
     gradient: Affine<&mut [f32]>,
-    [totals_room, factors_room]: &mut [Scratch; 2],
+    [totals_buffers, factors_buffers]: &mut [Scratch; 2],
 ) {
     let [means, totals, products] =
-        totals_room.repeat(moments.len(), |channel| [moments[channel].mean, 0.0, 0.0]);
+        totals_buffers.repeat(moments.len(), |channel| [moments[channel].mean, 0.0, 0.0]);
     for (sums, deltas) in sums.chunks(means.len()).zip(deltas.chunks(means.len())) {
         for ((((sum, delta), mean), total), product) in
             sums.iter().zip(deltas).zip(&*means).zip(&mut *totals).zip(&mut *products)
@@ -124,17 +123,21 @@ pub(crate) fn backward<S: Simd>(
         gradient.scales[channel] += channel_total(products, channel) * moments.inverse_deviation();
     }
     let count = (sums.len() / moments.len()) as f32;
-    let [gains, slopes, offsets] = factors_room.repeat(moments.len(), |channel| {
+    let [gains, sum_factors, offsets] = factors_buffers.repeat(moments.len(), |channel| {
         let inverse = moments[channel].inverse_deviation();
         let gain = scales[channel] * inverse;
-        let slope = -gain * inverse * inverse * channel_total(products, channel) / count;
-        [gain, slope, -gain * channel_total(totals, channel) / count - slope * means[channel]]
+        let sum_factor = -gain * inverse * inverse * channel_total(products, channel) / count;
+        [
+            gain,
+            sum_factor,
+            -gain * channel_total(totals, channel) / count - sum_factor * means[channel],
+        ]
     });
     for (sums, deltas) in sums.chunks(gains.len()).zip(deltas.chunks_mut(gains.len())) {
-        for ((((delta, sum), gain), slope), offset) in
-            deltas.iter_mut().zip(sums).zip(&*gains).zip(&*slopes).zip(&*offsets)
+        for ((((delta, sum), gain), sum_factor), offset) in
+            deltas.iter_mut().zip(sums).zip(&*gains).zip(&*sum_factors).zip(&*offsets)
         {
-            *delta = *delta * gain + sum * slope + offset;
+            *delta = *delta * gain + sum * sum_factor + offset;
         }
     }
 }

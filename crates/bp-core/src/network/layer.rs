@@ -1,15 +1,13 @@
-use serde::{Deserialize, Serialize};
-
 use crate::Activation;
 
 /// The size of one sample. Values are stored row by row, channels last.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Shape {
     /// Rows.
     pub height: usize,
     /// Columns.
     pub width: usize,
-    /// Values at each place.
+    /// Values at each position.
     pub channels: usize,
 }
 
@@ -33,9 +31,9 @@ impl From<usize> for Shape {
 }
 
 /// How a convolution slides over its input. Each pair is `[down, across]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
-    /// The places that one output sees.
+    /// The kernel's height and width.
     pub size: [usize; 2],
     /// The step from one output to the next.
     pub stride: [usize; 2],
@@ -70,7 +68,7 @@ impl Window {
 }
 
 /// One layer of units: weighted sums, then batch norm if asked for, then the activation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layer {
     /// Units, which in a convolution are the output channels.
     pub units: usize,
@@ -78,7 +76,7 @@ pub struct Layer {
     pub window: Option<Window>,
     /// Whether each unit's sums are normalised over the batch.
     pub batch_norm: bool,
-    /// What each unit makes of its sum.
+    /// The activation function.
     pub activation: Activation,
 }
 

@@ -10,12 +10,10 @@ use std::ops::Range;
 use ndarray::{Array1, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, s};
 use ndarray_rand::RandomExt;
 use ndarray_rand::rand_distr::StandardNormal;
-use serde::{Deserialize, Serialize};
 
 pub use self::activation::Activation;
 use self::batch_norm::Moments;
 pub use self::layer::{Layer, Shape, Window};
-use self::stored::StoredNetwork;
 use crate::Error;
 use crate::error::expect_size;
 use crate::kernels::buffer::{Buffer, whole_vectors};
@@ -26,9 +24,8 @@ pub(crate) const MAX_VALUES: usize = 1 << 26;
 
 /// A chain of layers over one flat vector of parameters.
 ///
-/// A net is not changed by running it: the scratch space is in a [`Pass`](crate::Pass).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "StoredNetwork", into = "StoredNetwork")]
+/// A net is not changed by running it: the buffers are in a [`Pass`](crate::Pass).
+#[derive(Clone, Debug, PartialEq)]
 pub struct Network {
     pub(crate) stages: Vec<Stage>,
     pub(crate) parameters: Buffer,
@@ -36,8 +33,10 @@ pub struct Network {
     pub(crate) moments: Vec<Vec<Moments>>,
 }
 
-/// A layer in its place: a matrix of `fan_in` rows of weights, a row of biases, and under batch
-/// norm a row of scales. The biases are then the shifts that follow it.
+/// A layer with its shapes and its position in the parameter vector.
+///
+/// Its parameters are `fan_in` rows of weights, a row of biases, and under batch norm a row of scales.
+/// The biases then serve as batch norm's shifts. Each row has `units` values, padded to whole vectors.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Stage {
     pub layer: Layer,
@@ -69,7 +68,7 @@ impl Stage {
         self.rows(self.fan_in + 1..self.fan_in + 1 + usize::from(self.layer.batch_norm))
     }
 
-    /// The places in the parameter vector that are not padding.
+    /// The indices in the parameter vector that are not padding.
     pub fn unpadded_rows(self) -> impl Iterator<Item = Range<usize>> {
         let rows = (self.start..self.scales().end).step_by(self.stride());
         rows.map(move |row| row..row + self.layer.units)
@@ -117,7 +116,8 @@ impl Stage {
             {
                 return Err(fault(&format!("takes the net past its limit of {MAX_VALUES} values")));
             }
-            (input, start) = (output, stage.scales().end);
+            input = output;
+            start = stage.scales().end;
             Ok(stage)
         };
         layers.iter().enumerate().map(place).collect()
@@ -154,7 +154,7 @@ impl Network {
     }
 
     /// Draws new weights: normal, of variance 2 / inputs for ReLU units and 1 / inputs otherwise.
-    pub fn initialise(&mut self, random: &mut Random) {
+    pub fn initialise(&mut self, rng: &mut Random) {
         self.parameters.fill(0.0);
         for index in 0..self.stages.len() {
             let stage = self.stages[index];
@@ -163,7 +163,7 @@ impl Network {
             weights.assign(&ndarray::Array2::<f32>::random_using(
                 (stage.fan_in, stage.layer.units),
                 StandardNormal,
-                random,
+                rng,
             ));
             weights *= (gain / stage.fan_in as f32).sqrt();
             self.parameters[stage.scales()]
@@ -212,7 +212,7 @@ impl Network {
         &mut self.parameters
     }
 
-    /// The places in [`Self::parameters`] that are not padding, in rising order.
+    /// The indices in [`Self::parameters`] that are not padding, in rising order.
     pub fn parameter_places(&self) -> impl Iterator<Item = usize> + use<> {
         self.stages.clone().into_iter().flat_map(Stage::unpadded_rows).flatten()
     }
@@ -252,7 +252,7 @@ impl Network {
         self.stages.iter().map(Stage::weights)
     }
 
-    /// A layer's weights: a row an input, a column a unit. Panics if there is no such layer.
+    /// A layer's weights: a row for each input, and a column for each unit. Panics if there is no such layer.
     pub fn weights(&self, layer: usize) -> ArrayView2<'_, f32> {
         let stage = self.stages[layer];
         let padded = ArrayView2::from_shape(

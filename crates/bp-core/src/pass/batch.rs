@@ -6,10 +6,10 @@ use fearless_simd_macros::simd;
 use crate::kernels::buffer::{Buffer, whole_vectors};
 use crate::kernels::{Output, Rows, add_columns, add_outer_products, product, transpose};
 use crate::network::Stage;
-use crate::network::activation::{activate, apply_slope};
+use crate::network::activation::{activate, apply_derivative};
 use crate::network::batch_norm::{self, Affine, Moments};
 
-/// Scratch space that no layer needs to keep.
+/// Temporary buffers that all layers share.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Shared {
     pub input_deltas: Buffer,
@@ -19,11 +19,11 @@ pub(super) struct Shared {
     norm: [batch_norm::Scratch; 2],
 }
 
-/// What one layer saw and gave.
+/// What one layer keeps from the forward pass for the backward pass.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Record {
     padded: Buffer,
-    /// What the starts were worked out for.
+    /// The stage and the batch size that the cached starts belong to.
     placed: Option<(Stage, usize)>,
     window_starts: Vec<usize>,
     output_starts: Vec<usize>,
@@ -34,7 +34,7 @@ pub(super) struct Record {
 }
 
 impl Record {
-    /// Works out where each window and each output lies.
+    /// Computes the offset of each window and each output, unless they are cached.
     pub fn place(&mut self, stage: &Stage, samples: usize) {
         let Stage { window, input, output, .. } = *stage;
         self.outputs.resize(samples * output.size());
@@ -60,7 +60,8 @@ impl Record {
 /// Where each line of `samples` inputs starts once they are padded.
 fn padded_lines(stage: &Stage, samples: usize) -> impl Iterator<Item = usize> {
     let input = stage.input;
-    let (padded, [top, left]) = (stage.window.padded(input), stage.window.padding);
+    let padded = stage.window.padded(input);
+    let [top, left] = stage.window.padding;
     (0..samples).flat_map(move |sample| {
         (0..input.height).map(move |y| {
             sample * padded.size() + ((y + top) * padded.width + left) * input.channels
@@ -75,7 +76,8 @@ fn windows<'a>(
     inputs: &'a [f32],
     padded: &'a [f32],
 ) -> Rows<'a> {
-    let ([height, width], input) = (stage.window.size, stage.input);
+    let [height, width] = stage.window.size;
+    let input = stage.input;
     let run_stride = stage.window.padded(input).width * input.channels;
     let values = if stage.window.padding == [0, 0] { inputs } else { padded };
     let runs = if width * input.channels == run_stride { 1 } else { height };
@@ -93,7 +95,8 @@ pub(super) fn forward<S: Simd>(
     record: &mut Record,
     shared: &mut Shared,
 ) {
-    let (input, units) = (stage.input, stage.layer.units);
+    let input = stage.input;
+    let units = stage.layer.units;
     if stage.window.padding != [0, 0] {
         let samples = inputs.len() / input.size();
         record.padded.resize(samples * stage.window.padded(input).size());
@@ -108,7 +111,8 @@ pub(super) fn forward<S: Simd>(
         record.padded[done..].fill(0.0);
     }
     let rows = windows(stage, &record.window_starts, inputs, &record.padded);
-    let (weights, biases) = (&parameters[stage.weights()], &parameters[stage.biases()]);
+    let weights = &parameters[stage.weights()];
+    let biases = &parameters[stage.biases()];
     let (sums, bias) = if stage.layer.batch_norm {
         record.sums.resize(record.outputs.len());
         shared.zeros.resize(biases.len());
@@ -165,7 +169,7 @@ pub(super) fn to_parameters<S: Simd>(
 ) {
     let Backward { stage, record, parameters } = layer;
     let units = stage.layer.units;
-    apply_slope(simd, stage.layer.activation, &record.outputs, deltas);
+    apply_derivative(simd, stage.layer.activation, &record.outputs, deltas);
     let (biases, scales) =
         gradient[stage.biases().start..stage.scales().end].split_at_mut(stage.stride());
     if stage.layer.batch_norm {
@@ -196,7 +200,8 @@ pub(super) fn to_layer_inputs<S: Simd>(
     shared: &mut Shared,
 ) {
     let Backward { stage, record, parameters } = layer;
-    let (input, units) = (stage.input, stage.layer.units);
+    let input = stage.input;
+    let units = stage.layer.units;
     let samples = len / input.size();
     let Rows { runs, run_len, run_stride, .. } = windows(stage, &[], &[], &[]);
     let rows = Rows {
@@ -219,7 +224,7 @@ pub(super) fn to_layer_inputs<S: Simd>(
     let run_weights = parameters[stage.weights()].chunks_exact(run_len * stage.stride());
     for (run, weights) in run_weights.enumerate().take(runs) {
         transpose(simd, weights, run_len, units, &mut shared.transposed);
-        // Windows overlap, so each adds its share to the places that it saw.
+        // Windows overlap, so each adds its gradient to the inputs that it covers.
         let values = &mut padded.with_slack_mut()[run * run_stride..];
         let mut output = Output { values, starts: &record.window_starts, columns: run_len, bias };
         product(simd, rows, &shared.transposed, &mut output);

@@ -1,79 +1,20 @@
 //! The forward and backward passes.
 
 mod batch;
+mod buffers;
 pub(crate) mod single;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use ndarray::{Array2, ArrayView2};
 
-use self::batch::{Backward, Record, Shared, forward, to_layer_inputs, to_parameters};
+use self::batch::{Backward, forward, to_layer_inputs, to_parameters};
+pub use self::buffers::Pass;
 use self::single::Sink;
 use crate::error::expect_size;
-use crate::kernels::buffer::Buffer;
-use crate::network::Stage;
 use crate::{Error, Network};
 
 /// Input values that [`Network::predict`] sends through the net at a time, to stay in cache.
 const PREDICT_VALUES: usize = 1 << 11;
-
-/// Scratch space for running a net, and the record that its backward pass needs.
-///
-/// Keep one a thread and reuse it: it stops allocating once it has seen the largest batch.
-#[derive(Clone, Debug)]
-pub struct Pass {
-    level: Level,
-    records: Vec<Record>,
-    /// The stages of the net whose training pass the records hold; empty after any other pass.
-    trained: Vec<Stage>,
-    deltas: Buffer,
-    shared: Shared,
-}
-
-impl Default for Pass {
-    fn default() -> Self {
-        Self::at_level(crate::simd::level())
-    }
-}
-
-impl Pass {
-    /// Scratch space that runs nets on the given vector instructions.
-    pub fn at_level(level: Level) -> Self {
-        Self {
-            level,
-            records: Vec::new(),
-            trained: Vec::new(),
-            deltas: Buffer::default(),
-            shared: Shared::default(),
-        }
-    }
-
-    /// The outputs of the last forward pass, sample after sample.
-    pub fn outputs(&self) -> &[f32] {
-        self.records.last().map_or(&[], |record| &record.outputs)
-    }
-
-    /// Each layer's outputs in the last forward pass.
-    pub fn layer_outputs(&self) -> impl Iterator<Item = &[f32]> {
-        self.records.iter().map(|record| &*record.outputs)
-    }
-
-    /// The last outputs, and room for the gradient at them, each with a vector of slack.
-    #[inline]
-    pub(crate) fn outputs_and_deltas(&mut self) -> (&[f32], &mut [f32]) {
-        let outputs = &self.records.last().expect("a forward pass has run").outputs;
-        self.deltas.resize(outputs.len());
-        (outputs.with_slack(), self.deltas.with_slack_mut())
-    }
-
-    /// Makes ready for a new forward pass.
-    #[inline]
-    fn fit(&mut self, layers: usize) {
-        self.trained.clear();
-        if self.records.len() != layers {
-            self.records.resize_with(layers, Record::default);
-        }
-    }
-}
 
 impl Network {
     /// The outputs for each row of `inputs`.

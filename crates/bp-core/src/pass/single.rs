@@ -3,12 +3,12 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::Pass;
+use super::buffers::Pass;
 use crate::Network;
 use crate::kernels::single::{add_outer_product, row_dots, weighted_sums};
 use crate::kernels::{at, first_lanes};
 use crate::network::Stage;
-use crate::network::activation::{activate, apply_slope};
+use crate::network::activation::{activate, apply_derivative};
 
 /// Where the backward pass adds the gradient.
 pub(crate) enum Sink<'a> {
@@ -48,17 +48,22 @@ pub(crate) fn backward<S: Simd>(
     pass: &mut Pass,
     mut sink: Sink,
 ) {
-    let (mut deltas, mut next) = (&mut pass.deltas, &mut pass.shared.input_deltas);
+    let mut deltas = &mut pass.deltas;
+    let mut next = &mut pass.shared.input_deltas;
     let mut swapped = false;
     for (index, (stage, record)) in stages.iter().zip(&pass.records).enumerate().rev() {
-        apply_slope(simd, stage.layer.activation, &record.outputs, deltas);
-        let (units, lanes) = (stage.layer.units, S::f32s::LEN);
-        let (last, slack) = (units / lanes * lanes, deltas.with_slack_mut());
+        apply_derivative(simd, stage.layer.activation, &record.outputs, deltas);
+        let units = stage.layer.units;
+        let lanes = S::f32s::LEN;
+        // The kernels read whole vectors, so the lanes past the last delta must be zero.
+        let last = units / lanes * lanes;
+        let slack = deltas.with_slack_mut();
         let tail = first_lanes(simd, units - last)
             .select(at(simd, slack, last), S::f32s::splat(simd, 0.0));
         tail.store_slice(&mut slack[last..last + lanes]);
 
-        let (start, onwards) = (stage.weights().start, index > 0 || to_inputs);
+        let start = stage.weights().start;
+        let onwards = index > 0 || to_inputs;
         if onwards {
             let parameters = match &sink {
                 Sink::Gradient { parameters, .. } => parameters,
@@ -71,7 +76,8 @@ pub(crate) fn backward<S: Simd>(
         let inputs = if index == 0 { inputs } else { &pass.records[index - 1].outputs };
         add_outer_product(simd, inputs, deltas, &mut target[start..]);
         if onwards {
-            (deltas, next, swapped) = (next, deltas, !swapped);
+            (deltas, next) = (next, deltas);
+            swapped = !swapped;
         }
     }
     if swapped && to_inputs {

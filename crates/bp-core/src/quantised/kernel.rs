@@ -1,4 +1,8 @@
-//! The byte form of the register-tiled product. Its sums are exact, so every CPU gives the same bits.
+//! The 8-bit matrix product: `rows x fan_in` bytes times `fan_in x units` signed weights.
+//!
+//! It is tiled like the float product in [`crate::kernels`]. Each 32-bit lane belongs to one unit, and
+//! takes a group of 4 inputs at a time. Weights are packed to match: a [`Line`] holds one group for a
+//! panel of 16 units. The [parent module](super) shows why no sum overflows.
 
 use std::ops::Range;
 
@@ -10,12 +14,12 @@ use crate::kernels::buffer::LANES;
 /// Inputs that one lane multiplies and adds at a time.
 pub const GROUP: usize = 4;
 
-/// Groups whose products are added in 16 bits, where the CPU has no byte dot product. Each half of a
-/// lane takes two inputs of each group.
+/// Groups that are summed in 16 bits before widening, where the CPU has no byte dot product. Each
+/// 16-bit half of a lane takes two inputs of each group, so it sums 8 products.
 pub const SPAN: usize = 4;
 
-/// The most that the positive weights of such a half may add up to, and the negative ones too. Times
-/// 255, it still fits 16 bits.
+/// The limit on the total of the positive weights in one such half, and on that of the negative ones.
+/// 255 times this still fits an `i16`.
 pub const LARGEST_HALF: f32 = 128.0;
 
 /// Rows that go through every column before the next are touched, so that they stay in cache.
@@ -23,6 +27,12 @@ const BLOCK_ROWS: usize = 48;
 
 /// One group of weights for each unit of a panel.
 pub type Line = [i8; LANES * GROUP];
+
+/// Whether [`add_dots`] sums into whole 32-bit lanes on vectors of this many lanes. It has the
+/// instruction for that only on x86-64, so 32-bit x86 takes the 16-bit path even with AVX-512.
+const fn has_dot_product(lanes: usize) -> bool {
+    cfg!(target_arch = "x86_64") && lanes == 16
+}
 
 /// Windows of bytes times a matrix of weights.
 pub struct Product<'a> {
@@ -43,19 +53,21 @@ pub struct Product<'a> {
 /// Where the outputs go: those of window `r` start at `starts[r]`.
 pub enum Target<'a> {
     Bytes(&'a mut [u8]),
-    /// Needs a vector of slack, and starts in rising order.
+    /// Needs a vector of slack at its end, and `starts` in rising order.
     Floats(&'a mut [f32]),
 }
 
 #[simd]
 pub fn multiply<S: Simd>(simd: S, product: &Product, target: &mut Target, starts: &[usize]) {
     let lanes = S::i32s::LEN;
-    let (vectors, step) = (product.gains.len() / lanes, if lanes == 8 { 2 } else { 4 });
+    let vectors = product.gains.len() / lanes;
+    let step = if lanes == 8 { 2 } else { 4 };
     for first in (0..starts.len()).step_by(BLOCK_ROWS) {
         let rows = first..starts.len().min(first + BLOCK_ROWS);
         // Right to left: a row's padding spills into the next row, which is written later.
         for tile in (0..vectors.div_ceil(step)).rev() {
-            let (rows, unit) = (rows.clone(), tile * step * lanes);
+            let rows = rows.clone();
+            let unit = tile * step * lanes;
             if const { S::i32s::LEN == 16 } {
                 match vectors - tile * step {
                     1 => stripe::<S, 8, 1>(simd, product, target, starts, rows, unit),
@@ -100,7 +112,8 @@ fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
     unit: usize,
 ) -> [[S::i32s; VECTORS]; ROWS] {
     let zeros = [[S::i32s::splat(simd, 0); VECTORS]; ROWS];
-    let (groups, starts) = (product.groups, &product.starts[first..first + ROWS]);
+    let groups = product.groups;
+    let starts = &product.starts[first..first + ROWS];
     let mut sums = zeros;
     for run in 0..product.runs {
         let mut inputs = [&[][..]; ROWS];
@@ -113,7 +126,7 @@ fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
             let panel = unit / LANES + vector * S::i32s::LEN / LANES;
             *lines = &product.weights[(panel * product.runs + run) * groups..][..groups];
         }
-        if const { S::i32s::LEN == 16 } {
+        if const { has_dot_product(S::i32s::LEN) } {
             for group in 0..groups {
                 add_group(
                     simd,
@@ -192,7 +205,7 @@ fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
     let span = unit..unit + VECTORS * lanes;
     let gains = crate::kernels::load::<S, VECTORS>(simd, &product.gains[span.clone()]);
     let offsets = crate::kernels::load::<S, VECTORS>(simd, &product.offsets[span.clone()]);
-    // Multiplying and adding apart rounds alike on every CPU; a fused step would not.
+    // A separate multiply and add round alike on every CPU, whether or not it has FMA.
     macro_rules! output {
         ($sums:ident[$vector:ident]) => {
             ($sums[$vector].to_float::<S::f32s>() * gains[$vector] + offsets[$vector])

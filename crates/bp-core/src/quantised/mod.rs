@@ -1,4 +1,31 @@
-//! Nets of ReLU units in 8 bits, for inference several times faster than in floats.
+//! Post-training quantisation of ReLU nets to 8 bits, for inference several times faster than in floats.
+//!
+//! # The scheme
+//!
+//! A layer's inputs are `u8`, `height x width x channels`. Each channel has its own step (its scale),
+//! so that `input = (byte - zero) * step`. After a ReLU, `zero` is 0 and the step maps the largest
+//! value seen in calibration to 255. Signed inputs of the first layer use a `zero` of 128.
+//!
+//! Weights are `i8`, `fan_in x units`. Each is multiplied by the step of its input channel and divided
+//! by a step for its unit, so a unit's integer sum needs only one factor:
+//! `output = sum(byte * weight) * sum_step + bias`. Batch norm is folded in first, and the bias absorbs
+//! the zero point and the mean rounding error. Hidden layers convert their outputs straight to the next
+//! layer's bytes, and the last gives floats.
+//!
+//! # Why no sum overflows
+//!
+//! AVX-512 VNNI adds four `u8 * i8` products straight into 32 bits. Other CPUs are fast only with
+//! 16-bit sums, and with full-range weights just two products could overflow those (2 * 255 * 127).
+//! So the weights are limited instead. The kernel splits each 16 consecutive inputs between two 16-bit
+//! accumulators of 8 products each, and then widens both. Among those 8 weights, the positive ones may
+//! add up to at most 128, and the negative ones to at least -128. Bytes are 0 to 255, so every partial
+//! sum lies within ±255 * 128 = ±32,640, which fits an `i16`.
+//!
+//! Each unit's step is chosen so that its worst such total is 124 before rounding, which can add 0.5
+//! to each of the 8 weights. Loading checks the bound again, since a file can hold anything. With at
+//! most 2¹⁶ inputs a unit, the 32-bit sum stays below 2¹⁶ * 255 * 128 < 2³¹.
+//!
+//! All sums are thus exact, and every CPU gives the same bits.
 
 mod kernel;
 mod pass;
@@ -23,36 +50,36 @@ const MAX_FAN_IN: usize = 1 << 16;
 /// Hidden layers must be ReLU with a multiple of 16 units, and the last ReLU or linear. The outputs
 /// differ from the float net's by a few hundredths of their spread, and are the same on every CPU.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Stored", into = "Stored")]
+#[serde(try_from = "QuantisedV1", into = "QuantisedV1")]
 pub struct Quantised {
-    stored: Stored,
+    stored: QuantisedV1,
     stages: Vec<ByteStage>,
     /// The inverse of each input channel's step, repeated to whole vectors.
     input_gains: Vec<f32>,
 }
 
-/// A quantised net as files hold it.
+/// A quantised net as files hold it. Other kinds of model embed this encoding, so it must never change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Stored {
+struct QuantisedV1 {
     input: Shape,
     /// The byte that stands for an input of 0.
     input_zero: u8,
-    layers: Vec<StoredLayer>,
+    layers: Vec<ByteLayerV1>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct StoredLayer {
+struct ByteLayerV1 {
     layer: Layer,
-    /// What one step of a byte is worth, in each input channel.
+    /// For each input channel, the real value of one step of its byte.
     input_steps: Vec<f32>,
-    /// A row an input, a column a unit.
+    /// `fan_in x units`, row by row.
     weights: Vec<i8>,
-    /// What one step of each unit's sum is worth.
+    /// For each unit, the real value of one step of its integer sum.
     sum_steps: Vec<f32>,
     biases: Vec<f32>,
 }
 
-/// A layer as the kernel takes it.
+/// A layer with its weights packed for the kernel.
 #[derive(Clone, Debug)]
 struct ByteStage {
     stage: Stage,
@@ -61,9 +88,9 @@ struct ByteStage {
     offsets: Vec<f32>,
 }
 
-/// The values seen in one channel.
+/// Statistics of one channel's values during calibration.
 #[derive(Clone, Copy, Default)]
-struct Seen {
+struct ChannelStats {
     largest: f32,
     total: f64,
     count: f64,
@@ -76,7 +103,7 @@ impl ModelFile for Quantised {
 impl Quantised {
     /// Quantises `network`, with each channel's range taken from running it on `samples`.
     ///
-    /// With an `input_range`, inputs run from minus that to that, as bytes 0 to 256. Without, they
+    /// With an `input_range`, inputs run from minus that to that, with byte 128 for 0. Without, they
     /// are taken to be ReLU outputs, and get their ranges from the samples too.
     pub fn new(
         network: &Network,
@@ -87,7 +114,7 @@ impl Quantised {
         let mut seen: Vec<_> = network
             .stages
             .iter()
-            .map(|stage| vec![Seen::default(); stage.input.channels])
+            .map(|stage| vec![ChannelStats::default(); stage.input.channels])
             .collect();
         let mut pass = Pass::default();
         expect_size(
@@ -102,7 +129,7 @@ impl Quantised {
             {
                 for place in values.chunks_exact(seen.len()) {
                     for (seen, &value) in seen.iter_mut().zip(place) {
-                        *seen = Seen {
+                        *seen = ChannelStats {
                             largest: seen.largest.max(value),
                             total: seen.total + f64::from(value),
                             count: seen.count + 1.0,
@@ -111,16 +138,16 @@ impl Quantised {
                 }
             }
         }
-        let layer = |(index, seen): (usize, &Vec<Seen>)| {
-            let step = |seen: &Seen| {
+        let layer = |(index, seen): (usize, &Vec<ChannelStats>)| {
+            let step = |seen: &ChannelStats| {
                 input_range
                     .filter(|_| index == 0)
                     .map_or(seen.largest.max(1e-6) / 255.0, |range| range / 128.0)
             };
-            StoredLayer::new(&network, index, seen.iter().map(step).collect(), seen)
+            ByteLayerV1::new(&network, index, seen.iter().map(step).collect(), seen)
         };
         let layers = seen.iter().enumerate().map(layer).collect();
-        Stored {
+        QuantisedV1 {
             input: network.input(),
             input_zero: if input_range.is_some() { 128 } else { 0 },
             layers,
@@ -161,23 +188,24 @@ impl Quantised {
     }
 }
 
-impl StoredLayer {
-    fn new(network: &Network, index: usize, input_steps: Vec<f32>, seen: &[Seen]) -> Self {
+impl ByteLayerV1 {
+    fn new(network: &Network, index: usize, input_steps: Vec<f32>, seen: &[ChannelStats]) -> Self {
         let mut scaled = network.weights(index).to_owned();
         scaled
             .rows_mut()
             .into_iter()
             .zip(input_steps.iter().cycle())
             .for_each(|(mut row, &step)| row *= step);
-        // Rounding can add a half to each weight.
-        let room = LARGEST_HALF - (GROUP * SPAN / 4) as f32;
+        // Rounding can add 0.5 to each of the 8 weights in a 16-bit sum.
+        let limit = LARGEST_HALF - (GROUP * SPAN / 4) as f32;
         let halves =
             largest_halves(&network.stages[index], &Vec::from_iter(scaled.iter().copied()));
-        let sum_steps: Vec<f32> = halves.into_iter().map(|half| half.max(1e-20) / room).collect();
+        let sum_steps: Vec<f32> = halves.into_iter().map(|half| half.max(1e-20) / limit).collect();
         let mut biases = network.biases(index).to_vec();
         let round = |((input, unit), weight): ((usize, usize), &f32)| {
-            let (rounded, channel) = ((weight / sum_steps[unit]).round(), input % seen.len());
-            // The bias takes up what rounding changes on average.
+            let rounded = (weight / sum_steps[unit]).round();
+            let channel = input % seen.len();
+            // Bias correction: the bias cancels this weight's mean rounding error.
             let mean_byte =
                 (seen[channel].total / seen[channel].count) as f32 / input_steps[channel];
             biases[unit] += (weight - rounded * sum_steps[unit]) * mean_byte;
@@ -203,22 +231,23 @@ impl StoredLayer {
         expect_size("weights", stage.fan_in * units, self.weights.len())?;
         expect_size("sum steps", units, self.sum_steps.len())?;
         expect_size("biases", units, self.biases.len())?;
-        let sound = self
+        let valid = self
             .input_steps
             .iter()
             .chain(&self.sum_steps)
             .all(|step| step.is_normal() && *step > 0.0)
             && self.biases.iter().all(|bias| bias.is_finite())
             && largest_halves(stage, &self.weights).into_iter().all(|half| half <= LARGEST_HALF);
-        if sound { Ok(()) } else { Err(Error::Architecture("a weight is out of range".into())) }
+        if valid { Ok(()) } else { Err(Error::Architecture("a weight is out of range".into())) }
     }
 }
 
 /// For each unit, the most that weights of one sign add up to in any 16-bit sum of the kernel.
 fn largest_halves<T: Copy + Into<f32>>(stage: &Stage, weights: &[T]) -> Vec<f32> {
     let units = stage.layer.units;
-    let (mut largest, mut rising, mut falling) =
-        (vec![0.0f32; units], vec![0.0; units], vec![0.0; units]);
+    let mut largest = vec![0.0f32; units];
+    let mut positive = vec![0.0; units];
+    let mut negative = vec![0.0; units];
     let runs = weights.chunks(stage.fan_in / stage.window.size[0] * units);
     for span in runs.flat_map(|run| run.chunks(GROUP * SPAN * units)) {
         for half in 0..2 {
@@ -228,15 +257,17 @@ fn largest_halves<T: Copy + Into<f32>>(stage: &Stage, weights: &[T]) -> Vec<f32>
                 .step_by(2)
                 .flat_map(|pair| pair.chunks(units))
             {
-                for ((rising, falling), &weight) in rising.iter_mut().zip(&mut falling).zip(row) {
-                    *rising += weight.into().max(0.0);
-                    *falling -= weight.into().min(0.0);
+                for ((positive, negative), &weight) in
+                    positive.iter_mut().zip(&mut negative).zip(row)
+                {
+                    *positive += weight.into().max(0.0);
+                    *negative -= weight.into().min(0.0);
                 }
             }
-            for ((largest, rising), falling) in
-                largest.iter_mut().zip(&mut rising).zip(&mut falling)
+            for ((largest, positive), negative) in
+                largest.iter_mut().zip(&mut positive).zip(&mut negative)
             {
-                *largest = largest.max(std::mem::take(rising)).max(std::mem::take(falling));
+                *largest = largest.max(std::mem::take(positive)).max(std::mem::take(negative));
             }
         }
     }
@@ -247,17 +278,20 @@ impl ByteStage {
     /// `output_steps` are the next layer's input steps; the last layer gives floats.
     fn new(
         stage: Stage,
-        stored: &StoredLayer,
+        stored: &ByteLayerV1,
         input_zero: u8,
         output_steps: Option<&[f32]>,
     ) -> Self {
-        let (units, runs) = (stage.layer.units, stage.window.size[0]);
-        let (run_len, stride) = (stage.fan_in / runs, whole_vectors(units));
+        let units = stage.layer.units;
+        let runs = stage.window.size[0];
+        let run_len = stage.fan_in / runs;
+        let stride = whole_vectors(units);
         let groups = run_len.div_ceil(GROUP);
         let mut weights = AVec::from_slice(64, &vec![[0; _]; stride / LANES * runs * groups]);
         let mut totals = vec![0i32; units];
         for (input, row) in stored.weights.chunks_exact(units).enumerate() {
-            let (run, place) = (input / run_len, input % run_len);
+            let run = input / run_len;
+            let place = input % run_len;
             for (panel, row) in row.chunks(LANES).enumerate() {
                 let line: &mut Line = &mut weights[(panel * runs + run) * groups + place / GROUP];
                 line.chunks_exact_mut(GROUP)
@@ -266,22 +300,24 @@ impl ByteStage {
             }
             totals.iter_mut().zip(row).for_each(|(total, &weight)| *total += i32::from(weight));
         }
-        let (mut gains, mut offsets) = (vec![0.0; stride], vec![0.0; stride]);
+        let mut gains = vec![0.0; stride];
+        let mut offsets = vec![0.0; stride];
         for unit in 0..units {
             let bias = stored.biases[unit]
                 - f32::from(input_zero) * totals[unit] as f32 * stored.sum_steps[unit];
             // Bytes are rounded down, so half a step is added first.
             let (step, rounding) = output_steps.map_or((1.0, 0.0), |steps| (steps[unit], 0.5));
-            (gains[unit], offsets[unit]) = (stored.sum_steps[unit] / step, bias / step + rounding);
+            gains[unit] = stored.sum_steps[unit] / step;
+            offsets[unit] = bias / step + rounding;
         }
         Self { stage, weights, gains, offsets }
     }
 }
 
-impl TryFrom<Stored> for Quantised {
+impl TryFrom<QuantisedV1> for Quantised {
     type Error = Error;
 
-    fn try_from(stored: Stored) -> Result<Self, Error> {
+    fn try_from(stored: QuantisedV1) -> Result<Self, Error> {
         let chain = Stage::chain(
             stored.input,
             &stored.layers.iter().map(|stored| stored.layer).collect::<Vec<_>>(),
@@ -309,7 +345,7 @@ impl TryFrom<Stored> for Quantised {
     }
 }
 
-impl From<Quantised> for Stored {
+impl From<Quantised> for QuantisedV1 {
     fn from(quantised: Quantised) -> Self {
         quantised.stored
     }

@@ -6,7 +6,7 @@ use crate::error::expect_size;
 use crate::kernels::buffer::Buffer;
 use crate::{Activation, Error, Shape, Window};
 
-/// Scratch space for running a [`Quantised`] net. Keep one a thread and reuse it.
+/// Reusable buffers for running a [`Quantised`] net. Keep one per thread and reuse it.
 #[derive(Clone, Debug)]
 pub struct QuantisedPass {
     level: Level,
@@ -24,7 +24,7 @@ impl Default for QuantisedPass {
 }
 
 impl QuantisedPass {
-    /// Scratch space that runs nets on the given vector instructions.
+    /// Reusable buffers that run nets on the given vector instructions.
     pub fn at_level(level: Level) -> Self {
         Self {
             level,
@@ -36,7 +36,7 @@ impl QuantisedPass {
     }
 }
 
-/// A batch of maps with a layer's padding around each.
+/// The layout of a batch of feature maps, each surrounded by a layer's padding.
 #[derive(Clone, Copy)]
 struct Maps {
     samples: usize,
@@ -55,7 +55,8 @@ impl Maps {
         bytes.resize(self.samples * self.padded().size() + GROUP, zero);
     }
 
-    /// Lists where `places.height` x `places.width` places start in each map, from `corner` by `stride`.
+    /// Fills `starts` with the byte offsets of a grid of `places.height x places.width` positions in each
+    /// map. The grid begins at `corner` and steps by `stride`, both `[down, across]`.
     fn list(self, starts: &mut Vec<usize>, places: Shape, corner: [usize; 2], stride: [usize; 2]) {
         let Shape { width, channels, .. } = self.padded();
         starts.resize(self.samples * places.height * places.width, 0);
@@ -64,7 +65,10 @@ impl Maps {
             let mut start =
                 sample * self.padded().size() + (corner[0] * width + corner[1]) * channels;
             let (first, rest) = map.split_at_mut(places.width);
-            first.iter_mut().for_each(|slot| (*slot, start) = (start, start + across));
+            for slot in &mut *first {
+                *slot = start;
+                start += across;
+            }
             for (y, line) in (1..).zip(rest.chunks_exact_mut(places.width)) {
                 line.iter_mut().zip(&*first).for_each(|(slot, above)| *slot = above + y * down);
             }
@@ -82,7 +86,8 @@ impl Quantised {
         let shape = self.input();
         let samples = (inputs.len() / shape.size()).max(1);
         expect_size("input values", samples * shape.size(), inputs.len())?;
-        let (level, offset) = (pass.level, f32::from(self.stored.input_zero) + 0.5);
+        let level = pass.level;
+        let offset = f32::from(self.stored.input_zero) + 0.5;
         let mut lines = inputs.chunks_exact(shape.width * shape.channels);
         self.run(samples, shape, pass, |bytes| {
             let line = lines.next().unwrap_or_default();
@@ -132,7 +137,8 @@ impl Quantised {
         let QuantisedPass { level, bytes, window_starts, output_starts, outputs } = pass;
         for (index, ByteStage { stage, weights, gains, offsets }) in self.stages.iter().enumerate()
         {
-            let (shape, next) = (stage.output_for(maps.shape)?, self.stages.get(index + 1));
+            let shape = stage.output_for(maps.shape)?;
+            let next = self.stages.get(index + 1);
             let next_maps = Maps {
                 shape,
                 window: next.map_or(Window::whole(shape), |next| next.stage.window),

@@ -1,9 +1,7 @@
-use serde::{Deserialize, Serialize};
-
 use super::{Momentum, Optimizer, Point, Surface};
 
 /// A rate that grows while the loss falls and shrinks when it rises. The defaults are MATLAB's.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AdaptiveRate {
     /// The rate's factor after the loss fell.
     pub grow: f32,

@@ -1,18 +1,17 @@
 use ndarray::aview1;
-use serde::{Deserialize, Serialize};
 
 use super::{Point, Surface, widen};
 
-/// How far the probe for the curvature goes. MATLAB's 5e-5 is lost in the rounding of `f32`.
+/// The finite-difference step that estimates the curvature. MATLAB's 5e-5 is lost in the rounding of `f32`.
 const PROBE: f64 = 1.0 / 256.0;
 
 /// Møller's scaled conjugate gradient, as MATLAB's `trainscg`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ScaledConjugateGradient {
-    damping: f64,
-    direction: Vec<f64>,
-    /// Moves since the direction was last straight downhill.
-    moves: usize,
+    pub(super) damping: f64,
+    pub(super) direction: Vec<f64>,
+    /// Steps since the direction was last reset to the negative gradient.
+    pub(super) moves: usize,
 }
 
 impl Default for ScaledConjugateGradient {
@@ -26,10 +25,12 @@ impl ScaledConjugateGradient {
     pub fn step(&mut self, point: &mut Point, surface: &mut impl Surface) {
         let downhill = -widen(&point.gradient);
         if self.direction.len() != downhill.len() || self.moves >= downhill.len() {
-            (self.direction, self.moves) = (downhill.to_vec(), 0);
+            self.direction = downhill.to_vec();
+            self.moves = 0;
         }
         let direction = aview1(&self.direction);
-        let (square, fall) = (direction.dot(&direction), direction.dot(&downhill));
+        let square = direction.dot(&direction);
+        let fall = direction.dot(&downhill);
         if fall == 0.0 {
             return self.direction.clear();
         }
@@ -43,7 +44,7 @@ impl ScaledConjugateGradient {
             self.damping = raised;
         }
         let trial = point.moved(surface, fall / curvature, &self.direction);
-        // The share of the predicted fall that came true.
+        // The ratio of the loss's actual decrease to the predicted one.
         let fit = 2.0 * curvature * f64::from(point.loss - trial.loss) / (fall * fall);
         let fit = if fit.is_finite() { fit } else { -1.0 };
         if fit >= 0.0 {

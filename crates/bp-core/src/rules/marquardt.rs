@@ -1,11 +1,10 @@
 use ndarray::{ArrayView2, Axis};
-use serde::{Deserialize, Serialize};
 
 use super::{Point, Surface, widen};
 use crate::linalg::solve_positive;
 
 /// Levenberg-Marquardt, as MATLAB's `trainlm`, for a loss that is half a sum of squared residuals.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LevenbergMarquardt {
     /// What is added to the curvature's diagonal (MATLAB's `mu`).
     pub damping: f64,

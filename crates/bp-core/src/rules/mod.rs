@@ -1,6 +1,6 @@
 //! The update rules. They see only slices, so they serve nets of any form.
 //!
-//! An [`Optimizer`] needs just a gradient. The other rules try steps out, so they take a
+//! An [`Optimizer`] needs just a gradient. The other rules evaluate the loss at trial steps, so they take a
 //! [`Surface`] and move a [`Point`] on it.
 //!
 //! ```
@@ -20,6 +20,7 @@ mod conjugate;
 mod first_order;
 mod marquardt;
 mod muon;
+mod stored;
 
 pub use adaptive::AdaptiveRate;
 pub use conjugate::ScaledConjugateGradient;

@@ -1,5 +1,4 @@
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
-use serde::{Deserialize, Serialize};
 
 use crate::kernels::buffer::whole_vectors;
 use crate::{AdamW, Network, Optimizer};
@@ -7,22 +6,22 @@ use crate::{AdamW, Network, Optimizer};
 const MOMENTUM: f32 = 0.95;
 
 /// Muon (Jordan and others, 2024): each chosen layer steps along its momentum made orthogonal, so
-/// that no few directions take the whole step. [`AdamW`] moves the other parameters, and decays all.
+/// that a few dominant directions do not take up the whole step. [`AdamW`] moves the other parameters, and decays all.
 ///
 /// It suits the hidden layers of convolutional nets, which it trains in fewer samples than Adam.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Muon {
-    adam: AdamW,
-    matrices: Vec<Matrix>,
+    pub(super) adam: AdamW,
+    pub(super) matrices: Vec<Matrix>,
 }
 
 /// One layer's weights in the parameter vector.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Matrix {
-    start: usize,
-    units: usize,
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Matrix {
+    pub start: usize,
+    pub units: usize,
     /// As long as the weights, padding included.
-    momentum: Vec<f32>,
+    pub momentum: Vec<f32>,
 }
 
 impl Muon {
@@ -61,9 +60,9 @@ impl Matrix {
         let shape = (gradient.len().checked_div(stride)?, stride);
         let mut weights =
             ArrayViewMut2::from_shape(shape, parameters.get_mut(self.start..)?).ok()?;
-        for (momentum, slope) in self.momentum.iter_mut().zip(&mut *gradient) {
-            *momentum = MOMENTUM * *momentum + *slope;
-            *slope += MOMENTUM * *momentum;
+        for (momentum, grad) in self.momentum.iter_mut().zip(&mut *gradient) {
+            *momentum = MOMENTUM * *momentum + *grad;
+            *grad += MOMENTUM * *momentum;
         }
         let direction = orthogonalised(
             ArrayView2::from_shape(shape, gradient).ok()?.slice(s![.., ..self.units.min(stride)]),
@@ -100,10 +99,10 @@ mod tests {
     fn weak_and_strong_directions_take_like_steps() {
         let mut network = Network::dense(&[3, 2], Linear, Linear, 0).unwrap();
         network.set_packed_parameters(&[0.0; 8]).unwrap();
-        let mut slopes = network.clone();
-        slopes.set_packed_parameters(&[50.0, 0.0, 0.0, -1.0, 0.0, 0.0, 3.0, 0.0]).unwrap();
+        let mut gradient = network.clone();
+        gradient.set_packed_parameters(&[50.0, 0.0, 0.0, -1.0, 0.0, 0.0, 3.0, 0.0]).unwrap();
         Muon::new(AdamW::new(1.0), &network, [0])
-            .step(network.parameters_mut(), slopes.parameters());
+            .step(network.parameters_mut(), gradient.parameters());
         let steps = &network.weights(0) / (0.2 * 3f32.sqrt());
         assert!(
             (0.6..1.3).contains(&-steps[[0, 0]]) && (0.6..1.3).contains(&steps[[1, 1]]),

@@ -1,98 +1,28 @@
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
-use super::Config;
+use super::progress::BestLoss;
 use super::stepper::Stepper;
+use super::{Config, Epoch, Stop};
 use crate::random::Random;
 use crate::{Model, ModelFile, Network};
 
-/// What one epoch achieved.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Epoch {
-    /// The start that it belongs to, from 1.
-    pub start: usize,
-    /// Its number within that start, from 1.
-    pub number: usize,
-    /// The training loss: after the epoch for the adaptive rate and the second-order rules, and
-    /// otherwise the mean over its batches, each before its update.
-    pub loss: f32,
-    /// The loss on the validation set after the epoch.
-    pub validation_loss: Option<f32>,
-    /// The learning rate that it used, for a rule that has one.
-    pub rate: Option<f32>,
-}
-
-/// Why training stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Stop {
-    /// [`Config::epochs`] have run.
-    Epochs,
-    /// The training loss reached [`Config::goal`].
-    Goal,
-    /// Every output is within [`Config::tolerance`].
-    Tolerance,
-    /// [`Config::patience`] ran out.
-    Validation,
-    /// The gradient is shorter than [`Config::min_gradient`].
-    Gradient,
-    /// No damping lets Levenberg-Marquardt lower the loss.
-    Damping,
-    /// The callback asked for it.
-    Callback,
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self {
-            Self::Epochs => "the last epoch was reached",
-            Self::Goal => "the loss reached the goal",
-            Self::Tolerance => "every output is within the tolerance",
-            Self::Validation => "the validation loss stopped falling",
-            Self::Gradient => "the gradient vanished",
-            Self::Damping => "no step lowers the loss",
-            Self::Callback => "it was asked to stop",
-        })
-    }
-}
-
-/// The lowest of a series of losses, and how long ago it was.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Low {
-    loss: f32,
-    pub age: usize,
-}
-
-impl Low {
-    pub const NONE: Self = Self { loss: f32::INFINITY, age: 0 };
-
-    /// Takes the next loss, which is a new low if it is lower by the share `gain`.
-    pub fn see(&mut self, loss: f32, gain: f32) {
-        *self = if loss < self.loss * (1.0 - gain) {
-            Self { loss, age: 0 }
-        } else {
-            Self { age: self.age.saturating_add(1), ..*self }
-        };
-    }
-}
-
-/// The whole state of a [`Trainer`](super::Trainer) but its data.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The whole state of a [`Trainer`](super::Trainer) except its data.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint {
     pub(super) config: Config,
     pub(super) model: Model,
     pub(super) stepper: Stepper,
-    pub(super) random: Random,
+    pub(super) rng: Random,
     pub(super) history: Vec<Epoch>,
     /// The best net so far, with its loss.
     pub(super) best: Option<(f32, Network)>,
-    /// The lows that early stopping and the plateau schedule watch, and that stalls are told by.
-    pub(super) watched: Low,
-    pub(super) progress: Low,
-    /// Epochs since the rule was last set going.
+    /// The best validation loss, or training loss if there is none. Early stopping and the plateau schedule watch it.
+    pub(super) watched: BestLoss,
+    /// The best training loss, by which a stall is detected.
+    pub(super) progress: BestLoss,
+    /// Epochs since the rule was last reset.
     pub(super) rule_age: usize,
     /// Why the last start ended, unless by its number of epochs.
     pub(super) stop: Option<Stop>,
+    /// Hashes of the training set and the validation set.
     pub(super) fingerprints: [u64; 2],
 }
 

@@ -1,7 +1,5 @@
-use serde::{Deserialize, Serialize};
-
-use super::{Init, Samples, Trainer};
-use crate::{Activation, AdaptiveRate, Code, Error, Model, Scaling};
+use super::Init;
+use crate::{Activation, AdaptiveRate, Code, Error, Scaling};
 
 /// Everything that decides a model, given the data. Change what you need of a preset:
 ///
@@ -11,8 +9,7 @@ use crate::{Activation, AdaptiveRate, Code, Error, Model, Scaling};
 /// let config = Config { hidden: vec![20, 10], rule: Rule::Rprop, ..Config::default() };
 /// assert!(config.validate().is_ok());
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Config {
     /// The units in each hidden layer. See [`hidden`](crate::hidden).
     pub hidden: Vec<usize>,
@@ -26,7 +23,7 @@ pub struct Config {
     pub scaling: Scaling,
     /// The scaling of target values. For outputs that are not linear, any scaling fits their range to `levels`.
     pub target_scaling: Scaling,
-    /// How classes are spelt in outputs.
+    /// How classes are encoded in the outputs.
     pub code: Code,
     /// The targets for off and on. `[0.1, 0.9]` keeps logistic outputs from saturating.
     pub levels: [f32; 2],
@@ -51,13 +48,13 @@ pub struct Config {
     pub epochs: usize,
     /// Training stops at this training loss.
     pub goal: f32,
-    /// Full-batch training stops when the gradient is shorter than this.
+    /// Full-batch training stops when the gradient's norm is below this.
     pub min_gradient: f32,
     /// The share of the training samples that is set aside for validation, if no set is given.
     pub holdout: f32,
     /// Early stopping: stop after this many epochs with no new best validation loss, and keep the best weights.
     pub patience: Option<usize>,
-    /// Runs from new weights, of which the best is kept. Reaching the goal ends them all.
+    /// Random restarts: runs from new weights, of which the best is kept. Reaching the goal ends them all.
     pub starts: usize,
     /// What to do when training stalls. The best weights seen are kept.
     pub escape: Option<Escape>,
@@ -70,7 +67,7 @@ pub struct Config {
 }
 
 /// An update rule. The last three need the whole set for each update.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rule {
     /// Gradient descent. See [`Momentum`](crate::Momentum).
     Descent {
@@ -120,7 +117,7 @@ impl Rule {
     }
 
     /// The first rate and its schedule, for a rule that has them.
-    pub(crate) fn pace(self) -> Option<(f32, Schedule)> {
+    pub(crate) fn rate_and_schedule(self) -> Option<(f32, Schedule)> {
         match self {
             Self::Descent { rate, schedule, .. } | Self::Adam { rate, schedule, .. } => {
                 Some((rate, schedule))
@@ -131,7 +128,7 @@ impl Rule {
 }
 
 /// How the learning rate changes from epoch to epoch. None depends on [`Config::epochs`], so a run can be made longer.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Schedule {
     /// It does not.
     Constant,
@@ -146,7 +143,7 @@ pub enum Schedule {
 }
 
 /// How many samples make one update, which follows their mean gradient.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Batch {
     /// All for the rules that need it and for the adaptive rate; otherwise 64.
     Auto,
@@ -159,7 +156,7 @@ pub enum Batch {
 }
 
 /// One sample's loss. A set's loss is the weighted mean over its samples, on scaled targets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Objective {
     /// Cross-entropy for classes with linear outputs and levels of 0 and 1, if the rule allows; otherwise the mean squared error.
     Auto,
@@ -172,7 +169,7 @@ pub enum Objective {
 }
 
 /// How much each class counts in the loss.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ClassWeights {
     /// Each sample counts the same.
     Equal,
@@ -183,7 +180,7 @@ pub enum ClassWeights {
 }
 
 /// A way out of a local minimum.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Escape {
     /// Draw new weights.
     Reinitialise,
@@ -202,7 +199,7 @@ pub enum Escape {
 }
 
 /// Training has stalled when `epochs` in a row do not lower the training loss by the share `gain`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stall {
     /// How long to wait.
     pub epochs: usize,
@@ -262,30 +259,24 @@ impl Config {
         }
     }
 
-    /// Trains a model to the end. A [`Trainer`] gives more control.
-    pub fn fit(&self, samples: Samples) -> Result<Model, Error> {
-        let mut trainer = Trainer::new(self.clone(), samples, None)?;
-        trainer.run()?;
-        Ok(trainer.model())
-    }
-
     /// Says what is wrong with the settings, as far as can be told without the data.
     pub fn validate(&self) -> Result<(), Error> {
-        match self.demands().into_iter().find(|(met, _)| !met) {
-            Some((_, demand)) => Err(Error::Config(demand.into())),
+        match self.requirements().into_iter().find(|(met, _)| !met) {
+            Some((_, requirement)) => Err(Error::Config(requirement.into())),
             None => Ok(()),
         }
     }
 
-    fn demands(&self) -> Vec<(bool, &'static str)> {
+    fn requirements(&self) -> Vec<(bool, &'static str)> {
         let amount = |value: f32| (0.0..f32::INFINITY).contains(&value);
         let positive = |value: f32| amount(value) && value > 0.0;
         let share = |value: f32| (0.0..1.0).contains(&value);
-        let ([off, on], [least, most]) = (self.levels, self.output.range());
+        let [off, on] = self.levels;
+        let [least, most] = self.output.range();
         let cross_entropy = self.objective == Objective::CrossEntropy;
-        let mut demands = vec![
+        let mut requirements = vec![
             (!self.hidden.contains(&0), "a hidden layer needs at least 1 unit"),
-            (self.init.is_sound(), "the size of the first weights must be above 0"),
+            (self.init.is_valid(), "the size of the first weights must be above 0"),
             (positive(on - off), "the off level must be below the on level"),
             (least <= off && on <= most, "the levels must be within the range of the output units"),
             (
@@ -313,7 +304,7 @@ impl Config {
             ),
             (self.threads <= 1024, "there can be at most 1024 threads"),
         ];
-        demands.push(match self.rule {
+        requirements.push(match self.rule {
             Rule::Descent { momentum, .. } => {
                 (share(momentum), "the momentum must be from 0 to below 1")
             }
@@ -323,9 +314,9 @@ impl Config {
                 "Rprop, scaled conjugate gradient and Levenberg-Marquardt need the full batch",
             ),
         });
-        if let Some((rate, schedule)) = self.rule.pace() {
-            demands.push((positive(rate), "the rate must be above 0"));
-            demands.push(match schedule {
+        if let Some((rate, schedule)) = self.rule.rate_and_schedule() {
+            requirements.push((positive(rate), "the rate must be above 0"));
+            requirements.push(match schedule {
                 Schedule::Constant => (true, ""),
                 Schedule::Exponential(factor) => (factor > 0.0 && factor <= 1.0, "the rate's factor must be above 0 and at most 1"),
                 Schedule::Cosine(epochs) | Schedule::Plateau(epochs) => (epochs > 0, "the schedule needs at least 1 epoch"),
@@ -336,24 +327,25 @@ impl Config {
             });
         }
         if let ClassWeights::Given(weights) = &self.class_weights {
-            demands.push((weights.iter().copied().all(amount), "class weights must be 0 or more"));
+            requirements
+                .push((weights.iter().copied().all(amount), "class weights must be 0 or more"));
         }
         match self.escape {
             Some(Escape::Perturb(share)) => {
-                demands.push((positive(share), "the perturbation must be above 0"))
+                requirements.push((positive(share), "the perturbation must be above 0"))
             }
-            Some(Escape::Anneal { temperature, share, moves }) => demands.push((
+            Some(Escape::Anneal { temperature, share, moves }) => requirements.push((
                 positive(temperature) && positive(share) && (1..=1_000_000).contains(&moves),
                 "annealing needs a temperature and a share above 0, and from 1 to 1,000,000 moves",
             )),
             _ => {}
         }
-        demands
+        requirements
     }
 
-    /// The samples in one update, of `all`.
+    /// The batch size for a set of `all` samples.
     pub(crate) fn batch_size(&self, all: usize) -> usize {
-        match (self.batch, self.rule.pace()) {
+        match (self.batch, self.rule.rate_and_schedule()) {
             (Batch::Sample, _) => 1,
             (Batch::Mini(size), _) => size.min(all),
             (Batch::Full, _) | (Batch::Auto, None | Some((_, Schedule::Adaptive(_)))) => all,

@@ -1,6 +1,5 @@
 use ndarray::{Array1, Array2, Axis};
 use ndarray_rand::RandomExt;
-use serde::{Deserialize, Serialize};
 
 use crate::Network;
 use crate::random::Random;
@@ -8,7 +7,7 @@ use crate::random::rand::Rng;
 use crate::random::rand_distr::StandardNormal;
 
 /// How the first weights are drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Init {
     /// Scaled to each layer's number of inputs. See [`Network::initialise`].
     Scaled,
@@ -28,37 +27,35 @@ pub enum Init {
 
 impl Init {
     /// Gives `network` new weights.
-    pub fn apply(self, network: &mut Network, random: &mut Random) {
-        network.initialise(random);
+    pub fn apply(self, network: &mut Network, rng: &mut Random) {
+        network.initialise(rng);
         let last = network.layers().len() - 1;
         for layer in 0..=last {
             let (inputs, units) = network.weights(layer).dim();
-            let uniform =
-                |random: &mut Random, size: f32| size * random.random_range(-1.0f32..=1.0);
-            let normal =
-                |random| Array2::<f32>::random_using((inputs, units), StandardNormal, random);
+            let uniform = |rng: &mut Random, size: f32| size * rng.random_range(-1.0f32..=1.0);
+            let normal = |rng| Array2::<f32>::random_using((inputs, units), StandardNormal, rng);
             match self {
                 Self::Uniform(size) => {
-                    network.weights_mut(layer).mapv_inplace(|_| uniform(random, size));
-                    network.biases_mut(layer).mapv_inplace(|_| uniform(random, size));
+                    network.weights_mut(layer).mapv_inplace(|_| uniform(rng, size));
+                    network.biases_mut(layer).mapv_inplace(|_| uniform(rng, size));
                 }
                 Self::Normal { hidden, output } => {
                     let deviation = if layer == last { output } else { hidden };
-                    network.weights_mut(layer).assign(&(normal(&mut *random) * deviation));
+                    network.weights_mut(layer).assign(&(normal(&mut *rng) * deviation));
                 }
                 Self::NguyenWidrow if layer < last => {
                     let length = 0.7 * (units as f32).powf(1.0 / inputs as f32);
-                    let directions = normal(&mut *random);
+                    let directions = normal(&mut *rng);
                     let lengths: Array1<f32> = directions.pow2().sum_axis(Axis(0)).sqrt();
                     network.weights_mut(layer).assign(&(directions / lengths * length));
-                    network.biases_mut(layer).mapv_inplace(|_| uniform(random, length));
+                    network.biases_mut(layer).mapv_inplace(|_| uniform(rng, length));
                 }
                 Self::Scaled | Self::NguyenWidrow => {}
             }
         }
     }
 
-    pub(crate) fn is_sound(self) -> bool {
+    pub(crate) fn is_valid(self) -> bool {
         let positive = |size: f32| size > 0.0 && size.is_finite();
         match self {
             Self::Uniform(size) => positive(size),
@@ -69,11 +66,11 @@ impl Init {
 }
 
 /// Moves each parameter at random by up to `share` of the range of all.
-pub(super) fn perturb(network: &mut Network, share: f32, random: &mut Random) {
+pub(super) fn perturb(network: &mut Network, share: f32, rng: &mut Random) {
     let values = network.packed_parameters();
     let range = values.fold(f32::MIN, |a, &b| a.max(b)) - values.fold(f32::MAX, |a, &b| a.min(b));
     let reach = share * if range > 0.0 { range } else { 1.0 };
     for place in network.parameter_places() {
-        network.parameters[place] += reach * random.random_range(-1.0f32..=1.0);
+        network.parameters[place] += reach * rng.random_range(-1.0f32..=1.0);
     }
 }

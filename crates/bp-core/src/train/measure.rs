@@ -17,13 +17,14 @@ pub(super) enum Form {
     Logistic,
 }
 
+/// The loss function, and the error below which an output counts as right.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Measure {
+pub(super) struct Criterion {
     pub form: Form,
     pub tolerance: f32,
 }
 
-impl Measure {
+impl Criterion {
     pub fn new(config: &Config, model: &Model) -> Self {
         let form = match model.readout() {
             Readout::Classes(code) if code.logits && code.code == Code::OneHot => Form::Softmax,
@@ -39,15 +40,18 @@ impl Measure {
 #[simd]
 pub(super) fn measure<S: Simd>(
     simd: S,
-    measure: Measure,
+    criterion: Criterion,
     rows: Rows,
     gain: f32,
     pass: &mut Pass,
 ) -> f32 {
-    let (Measure { form, tolerance }, width) = (measure, rows.widths[1]);
+    let Criterion { form, tolerance } = criterion;
+    let width = rows.widths[1];
     let (outputs, deltas) = pass.outputs_and_deltas();
-    let (lanes, zero) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
-    let (mut losses, mut loss) = (zero, 0.0);
+    let lanes = S::f32s::LEN;
+    let zero = S::f32s::splat(simd, 0.0);
+    let mut losses = zero;
+    let mut loss = 0.0;
     // A row's last vector may spill into the next row of deltas, which is written later.
     if let Form::Squares(scale) = form {
         for (row, weight) in rows.weights.iter().enumerate() {
@@ -63,8 +67,9 @@ pub(super) fn measure<S: Simd>(
         return 0.5 * scale * losses.reduce_sum();
     }
     for (row, weight) in rows.weights.iter().enumerate() {
-        let (outputs, targets, deltas) =
-            (&outputs[row * width..], &rows.targets[row * width..], &mut deltas[row * width..]);
+        let outputs = &outputs[row * width..];
+        let targets = &rows.targets[row * width..];
+        let deltas = &mut deltas[row * width..];
         let gain = weight * gain;
         let row_loss = if form == Form::Logistic {
             let loss = LogisticCrossEntropy.evaluate(outputs, targets, &mut deltas[..width]);
@@ -72,7 +77,8 @@ pub(super) fn measure<S: Simd>(
             loss
         } else {
             let (top, total) = softmax(simd, outputs, width, deltas);
-            let (mut masses, mut gaps) = (zero, zero);
+            let mut masses = zero;
+            let mut gaps = zero;
             for place in (0..width).step_by(lanes) {
                 let real = first_lanes(simd, width - place);
                 let targets = real.select(at(simd, targets, place), zero);

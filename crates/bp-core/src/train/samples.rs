@@ -3,10 +3,9 @@ use ndarray::{ArrayView2, Axis};
 use super::set::Set;
 use super::{ClassWeights, Config};
 use crate::error::expect_size;
+use crate::holdout::Split;
 use crate::kernels::all_finite;
 use crate::kernels::buffer::LANES;
-use crate::random::rand::seq::SliceRandom;
-use crate::random::seeded;
 use crate::{Activation, ClassCode, Error, Model, Network, Objective, Readout, Scaler, Scaling};
 
 /// Rows that are copied and scaled at a time.
@@ -88,7 +87,8 @@ impl<'a> Samples<'a> {
                     )));
                 }
                 if let Some(row) = labels.iter().position(|&label| label >= classes) {
-                    let (number, label) = (row + 1, labels[row]);
+                    let number = row + 1;
+                    let label = labels[row];
                     return Err(Error::Data(format!(
                         "the label of sample {number} is {label}, which is not below {classes}"
                     )));
@@ -105,30 +105,13 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// The rows to train on, and the share of each class that is set aside.
-    pub(super) fn split(&self, share: f32, seed: u64) -> [Vec<usize>; 2] {
-        let mut rows: Vec<_> = (0..self.inputs.nrows()).collect();
-        if share == 0.0 {
-            return [rows, Vec::new()];
-        }
+    /// Holds out a `share` of each class.
+    pub(super) fn split(&self, share: f32, seed: u64) -> Split {
         let class = |row: usize| match self.targets {
             Targets::Classes { labels, .. } => labels[row],
             Targets::Values(_) => 0,
         };
-        rows.shuffle(&mut seeded(!seed));
-        rows.sort_by_key(|&row| class(row));
-        let mut parts = [Vec::new(), Vec::new()];
-        let mut seen = 0;
-        for members in rows.chunk_by(|&a, &b| class(a) == class(b)) {
-            seen += members.len();
-            let due = (f64::from(share) * seen as f64).round().max(1.0) as usize;
-            // Every class keeps a sample to train on.
-            let (aside, kept) = members.split_at((due - parts[1].len()).min(members.len() - 1));
-            parts[0].extend(kept);
-            parts[1].extend(aside);
-        }
-        parts.iter_mut().for_each(|part| part.sort_unstable());
-        parts
+        Split::random(self.inputs.nrows(), class, share, seed)
     }
 
     /// An untrained model for these samples, with its scaling fitted to `rows`.
@@ -153,9 +136,12 @@ impl<'a> Samples<'a> {
             Targets::Values(values) => {
                 let bounded =
                     config.output != Activation::Linear && config.target_scaling != Scaling::None;
-                let scaler = fit(values, &|values| match bounded {
-                    true => Scaler::fit_between(values, config.levels),
-                    false => Scaler::fit(config.target_scaling, values),
+                let scaler = fit(values, &|values| {
+                    if bounded {
+                        Scaler::fit_between(values, config.levels)
+                    } else {
+                        Scaler::fit(config.target_scaling, values)
+                    }
                 });
                 (values.ncols(), Readout::Values(scaler))
             }
@@ -196,7 +182,7 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// `rows`, as `model`'s net sees them.
+    /// `rows`, scaled and encoded for `model`'s net.
     pub(super) fn encode(
         &self,
         rows: &[usize],
@@ -205,7 +191,8 @@ impl<'a> Samples<'a> {
     ) -> Result<Set, Error> {
         let gather = |values: ArrayView2<f32>, scaler: &Scaler, what| {
             expect_size(what, scaler.gains().len(), values.ncols())?;
-            let (mut raw, mut scaled) = (Vec::new(), vec![0.0; rows.len() * values.ncols()]);
+            let mut raw = Vec::new();
+            let mut scaled = vec![0.0; rows.len() * values.ncols()];
             for (rows, scaled) in
                 rows.chunks(GATHER_ROWS).zip(scaled.chunks_mut(GATHER_ROWS * values.ncols()))
             {

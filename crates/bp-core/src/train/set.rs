@@ -9,7 +9,7 @@ pub(super) struct Set {
     /// Ends in a vector of slack.
     pub targets: Vec<f32>,
     pub weights: Vec<f32>,
-    /// The inputs and the targets in a row.
+    /// The numbers of inputs and of targets in a row.
     pub widths: [usize; 2],
 }
 
@@ -41,7 +41,7 @@ impl Set {
         self.widths = source.widths;
     }
 
-    /// Tells one set from another (FNV-1a, a value at a time).
+    /// A hash of the set (FNV-1a over whole values), by which resuming recognises it.
     pub fn fingerprint(&self) -> u64 {
         let values = self.inputs.iter().chain(&self.targets).chain(&self.weights);
         values.fold(0xcbf2_9ce4_8422_2325, |hash, value| {
@@ -50,11 +50,11 @@ impl Set {
     }
 }
 
-/// A stretch of a [`Set`].
+/// A range of rows of a [`Set`].
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
     pub inputs: &'a [f32],
-    /// Runs on past the last row, for at least a vector.
+    /// Extends at least a vector past the last row, so that kernels can load whole vectors.
     pub targets: &'a [f32],
     pub weights: &'a [f32],
     pub widths: [usize; 2],
@@ -68,7 +68,8 @@ impl Rows<'_> {
 
     #[inline]
     pub fn slice(self, first: usize, most: usize) -> Self {
-        let (end, [inputs, targets]) = (self.len().min(first + most), self.widths);
+        let end = self.len().min(first + most);
+        let [inputs, targets] = self.widths;
         Self {
             inputs: &self.inputs[first * inputs..end * inputs],
             targets: &self.targets[first * targets..],

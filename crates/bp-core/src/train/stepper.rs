@@ -1,10 +1,8 @@
 //! One epoch of each rule.
 
-use serde::{Deserialize, Serialize};
-
+use super::evaluator::Evaluator;
 use super::jacobian::curvature;
 use super::set::{Rows, Set};
-use super::survey::Survey;
 use super::{Config, Rule, Schedule, Stop};
 use crate::random::Random;
 use crate::random::rand::Rng;
@@ -16,8 +14,8 @@ use crate::{AdamW, Error, Momentum, Network, Optimizer, Rprop};
 /// Samples that are gathered at a time from a shuffled set, at the least.
 const GATHER_ROWS: usize = 64;
 
-/// A rule with its memory.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// An update rule with its state.
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Stepper {
     Descent(Momentum),
     Adam(AdamW),
@@ -57,14 +55,14 @@ impl Stepper {
     }
 }
 
-/// The training set, and the room to run epochs on it. It holds nothing that a checkpoint needs.
+/// The training set, and the buffers for running epochs on it. It holds nothing that a checkpoint needs.
 #[derive(Debug)]
-pub(super) struct Course {
+pub(super) struct EpochRunner {
     pub set: Set,
-    pub survey: Survey,
+    pub evaluator: Evaluator,
     order: Vec<usize>,
     gathered: Set,
-    /// The last full evaluation, which saves the next epoch one. Clear it when the net is changed.
+    /// The loss and gradient at the current weights, cached for the next epoch. Clear it when the net is changed.
     pub point: Option<Point>,
 }
 
@@ -72,12 +70,12 @@ pub(super) struct Course {
 pub(super) struct Learner<'a> {
     pub network: &'a mut Network,
     pub stepper: &'a mut Stepper,
-    pub random: &'a mut Random,
+    pub rng: &'a mut Random,
 }
 
-impl Course {
-    pub fn new(set: Set, survey: Survey) -> Self {
-        Self { set, survey, order: Vec::new(), gathered: Set::default(), point: None }
+impl EpochRunner {
+    pub fn new(set: Set, evaluator: Evaluator) -> Self {
+        Self { set, evaluator, order: Vec::new(), gathered: Set::default(), point: None }
     }
 
     /// Returns the training loss, and why the rule can go no further, if so.
@@ -87,7 +85,7 @@ impl Course {
         mut learner: Learner,
     ) -> Result<(f32, Option<Stop>), Error> {
         let full = config.batch_size(self.set.len()) == self.set.len();
-        let adaptive = match config.rule.pace() {
+        let adaptive = match config.rule.rate_and_schedule() {
             Some((_, Schedule::Adaptive(adaptive))) => Some(adaptive),
             _ => None,
         };
@@ -96,19 +94,21 @@ impl Course {
             (Stepper::Descent(_), Some(_)) if full => self.try_steps(config, learner),
             (_, None) => Ok(self.sweep(config, &mut learner)),
             (_, Some(adaptive)) => {
-                let (old, before) =
-                    (learner.network.clone(), self.survey.loss(learner.network, self.set.rows()));
+                let old = learner.network.clone();
+                let before = self.evaluator.loss(learner.network, self.set.rows());
                 let (swept, stop) = self.sweep(config, &mut learner);
-                let after = self.survey.loss(learner.network, self.set.rows());
+                let after = self.evaluator.loss(learner.network, self.set.rows());
                 let mut rate = learner.stepper.rate().map_or(0.0, |rate| *rate);
                 let penalties =
-                    [&old, &*learner.network].map(|network| self.survey.penalty(network));
+                    [&old, &*learner.network].map(|network| self.evaluator.penalty(network));
                 let keep = adaptive.judge(&mut rate, before + penalties[0], after + penalties[1]);
                 if !keep {
                     *learner.stepper = Stepper::new(config.rule, &old);
                     *learner.network = old;
                 }
-                learner.stepper.rate().into_iter().for_each(|slot| *slot = rate);
+                if let Some(slot) = learner.stepper.rate() {
+                    *slot = rate;
+                }
                 Ok((
                     if swept == 0.0 {
                         0.0
@@ -125,9 +125,11 @@ impl Course {
 
     /// An update for each batch. The loss is the mean of those that the batches had before their updates.
     fn sweep(&mut self, config: &Config, learner: &mut Learner) -> (f32, Option<Stop>) {
-        let Learner { network, stepper, random } = learner;
-        let (all, size) = (self.set.len(), config.batch_size(self.set.len()));
-        let (mut total, mut stop) = (0.0, None);
+        let Learner { network, stepper, rng } = learner;
+        let all = self.set.len();
+        let size = config.batch_size(self.set.len());
+        let mut total = 0.0;
+        let mut stop = None;
         let online_rate = match stepper {
             Stepper::Descent(rule) if rule.momentum == 0.0 && size == 1 && all > 1 => {
                 Some(rule.rate).filter(|_| config.l2 == 0.0 && network.is_dense())
@@ -136,14 +138,14 @@ impl Course {
         };
         let mut learn = |rows: Rows| {
             if let Some(rate) = online_rate {
-                total += self.survey.descend(network, rows, rate);
+                total += self.evaluator.descend(network, rows, rate);
                 return;
             }
             for batch in rows.chunks(size) {
-                let (loss, gradient) = self.survey.gradient(network, batch);
+                let (loss, gradient) = self.evaluator.gradient(network, batch);
                 total += f64::from(loss) * batch.len() as f64;
                 if size == all {
-                    stop = flat(config, gradient);
+                    stop = vanished(config, gradient);
                 }
                 if let Some(optimizer) = stepper.optimizer() {
                     optimizer.step(&mut network.parameters, gradient);
@@ -155,11 +157,11 @@ impl Course {
             self.order.clear();
             self.order.extend(0..all);
             if shuffle {
-                self.order.shuffle(random);
+                self.order.shuffle(rng);
             }
             for rows in self.order.chunks(GATHER_ROWS.next_multiple_of(size)) {
                 self.gathered.gather(self.set.rows(), rows);
-                add_noise(&mut self.gathered.inputs, config.noise, random);
+                add_noise(&mut self.gathered.inputs, config.noise, rng);
                 learn(self.gathered.rows());
             }
         } else {
@@ -174,28 +176,29 @@ impl Course {
         config: &Config,
         learner: Learner,
     ) -> Result<(f32, Option<Stop>), Error> {
-        let Learner { network, stepper, random } = learner;
+        let Learner { network, stepper, rng } = learner;
         let mut rows = self.set.rows();
         if config.noise > 0.0 {
             self.gathered.inputs.clone_from(&self.set.inputs);
-            add_noise(&mut self.gathered.inputs, config.noise, random);
-            (rows.inputs, self.point) = (&self.gathered.inputs, None);
+            add_noise(&mut self.gathered.inputs, config.noise, rng);
+            rows.inputs = &self.gathered.inputs;
+            self.point = None;
         }
         let needs_curvature = matches!(stepper, Stepper::Marquardt(_));
         let curvature =
-            needs_curvature.then(|| curvature(&self.survey, network, rows)).transpose()?;
+            needs_curvature.then(|| curvature(&self.evaluator, network, rows)).transpose()?;
         let start = network.pack(&network.parameters);
         let mut surface = |parameters: &[f32], packed: &mut [f32]| {
             network
                 .set_packed_parameters(parameters)
                 .expect("a rule keeps the number of parameters");
-            let (loss, gradient) = self.survey.gradient(network, rows);
+            let (loss, gradient) = self.evaluator.gradient(network, rows);
             packed.copy_from_slice(&network.pack(gradient));
-            loss + self.survey.penalty(network)
+            loss + self.evaluator.penalty(network)
         };
         let point = self.point.get_or_insert_with(|| Point::on(&mut surface, start));
         let mut stop = None;
-        match (stepper, config.rule.pace(), curvature) {
+        match (stepper, config.rule.rate_and_schedule(), curvature) {
             (Stepper::Descent(descent), Some((_, Schedule::Adaptive(adaptive))), _) => {
                 adaptive.step(descent, point, &mut surface)
             }
@@ -206,21 +209,24 @@ impl Course {
             _ => {}
         }
         network.set_packed_parameters(&point.parameters)?;
-        Ok((point.loss - self.survey.penalty(network), flat(config, &point.gradient).or(stop)))
+        Ok((
+            point.loss - self.evaluator.penalty(network),
+            vanished(config, &point.gradient).or(stop),
+        ))
     }
 }
 
-fn flat(config: &Config, gradient: &[f32]) -> Option<Stop> {
-    // One steep slope settles it, and the first usually is one.
-    let shallow = gradient.iter().all(|slope| slope.abs() < config.min_gradient);
+fn vanished(config: &Config, gradient: &[f32]) -> Option<Stop> {
+    // This cheap test usually fails at the first component, which saves computing the norm.
+    let shallow = gradient.iter().all(|grad| grad.abs() < config.min_gradient);
     let gradient = ndarray::aview1(gradient);
     (shallow && gradient.dot(&gradient).sqrt() < config.min_gradient).then_some(Stop::Gradient)
 }
 
-fn add_noise(values: &mut [f32], deviation: f32, random: &mut Random) {
+fn add_noise(values: &mut [f32], deviation: f32, rng: &mut Random) {
     if deviation > 0.0 {
         values
             .iter_mut()
-            .for_each(|value| *value += deviation * random.sample::<f32, _>(StandardNormal));
+            .for_each(|value| *value += deviation * rng.sample::<f32, _>(StandardNormal));
     }
 }

@@ -1,18 +1,19 @@
 use std::ops::ControlFlow;
 
-use super::checkpoint::Low;
+use super::evaluator::Evaluator;
 use super::init::perturb;
+use super::progress::BestLoss;
 use super::set::Set;
-use super::stepper::{Course, Learner, Stepper};
-use super::survey::Survey;
+use super::stepper::{EpochRunner, Learner, Stepper};
 use super::{Checkpoint, Config, Epoch, Escape, Rule, Samples, Schedule, Stop};
+use crate::holdout::Split;
 use crate::kernels::all_finite;
 use crate::random::rand::Rng;
 use crate::random::seeded;
 use crate::rules::LevenbergMarquardt;
 use crate::{Error, Model, ModelFile};
 
-/// A loss this many times the targets' mean square has run away, though it is still finite.
+/// A loss this many times the targets' mean square has diverged, although it is still finite.
 const RUNAWAY: f32 = 1e8;
 
 /// Trains a model epoch by epoch. It keeps its own scaled copy of the samples.
@@ -35,9 +36,18 @@ const RUNAWAY: f32 = 1e8;
 #[derive(Debug)]
 pub struct Trainer {
     state: Checkpoint,
-    course: Course,
+    runner: EpochRunner,
     validation: Option<Set>,
     runaway: f32,
+}
+
+impl Config {
+    /// Trains a model to the end. A [`Trainer`] gives more control.
+    pub fn fit(&self, samples: Samples) -> Result<Model, Error> {
+        let mut trainer = Trainer::new(self.clone(), samples, None)?;
+        trainer.run()?;
+        Ok(trainer.model())
+    }
 }
 
 impl Trainer {
@@ -48,12 +58,12 @@ impl Trainer {
         validation: Option<Samples>,
     ) -> Result<Self, Error> {
         let mut trainer = Self::prepare(config, None, training, validation)?;
-        let Checkpoint { config, model, random, .. } = &mut trainer.state;
-        config.init.apply(&mut model.network, random);
+        let Checkpoint { config, model, rng, .. } = &mut trainer.state;
+        config.init.apply(&mut model.network, rng);
         Ok(trainer)
     }
 
-    /// Trains `model` further, on any data. Its layers, scaling and output code stand in for those of `config`.
+    /// Trains `model` further, on any data. Its layers, scaling and output code replace those of `config`.
     pub fn from_model(
         config: Config,
         model: Model,
@@ -63,7 +73,7 @@ impl Trainer {
         Self::prepare(config, Some(model), training, validation)
     }
 
-    /// Goes on from a checkpoint, on the same samples, exactly as if training had not been broken off.
+    /// Goes on from a checkpoint, on the same samples, exactly as if training had not been interrupted.
     pub fn resume(
         checkpoint: Checkpoint,
         training: Samples,
@@ -92,21 +102,22 @@ impl Trainer {
     ) -> Result<Self, Error> {
         config.validate()?;
         training.check()?;
-        let [kept, aside] =
+        let Split { training: training_rows, validation: validation_rows } =
             training.split(if validation.is_some() { 0.0 } else { config.holdout }, config.seed);
-        let mut model = model.map_or_else(|| training.model(&config, &kept), Ok)?;
+        let mut model = model.map_or_else(|| training.model(&config, &training_rows), Ok)?;
         if model.network.layers().any(|layer| layer.batch_norm) {
             model.network = model.network.folded();
         }
-        let (count, limit) = (model.network.parameter_count(), LevenbergMarquardt::MAX_PARAMETERS);
+        let count = model.network.parameter_count();
+        let limit = LevenbergMarquardt::MAX_PARAMETERS;
         if config.rule == Rule::LevenbergMarquardt && count > limit {
             return Err(Error::Config(format!(
                 "Levenberg-Marquardt would need {:.1} GiB for {count} weights, and takes at most {limit}: use a smaller net or scaled conjugate gradient",
                 16.0 * (count as f64).powi(2) / f64::from(1 << 30)
             )));
         }
-        let class_weights = training.class_weights(&config, &kept)?;
-        let set = training.encode(&kept, &model, &class_weights)?;
+        let class_weights = training.class_weights(&config, &training_rows)?;
+        let set = training.encode(&training_rows, &model, &class_weights)?;
         let validation = match validation {
             Some(samples) => {
                 samples.check()?;
@@ -116,7 +127,9 @@ impl Trainer {
                     &class_weights,
                 )?)
             }
-            None if !aside.is_empty() => Some(training.encode(&aside, &model, &class_weights)?),
+            None if !validation_rows.is_empty() => {
+                Some(training.encode(&validation_rows, &model, &class_weights)?)
+            }
             None if config.patience.is_some() && config.holdout == 0.0 => {
                 return Err(Error::Config(
                     "early stopping needs a validation set or a validation share".into(),
@@ -126,21 +139,21 @@ impl Trainer {
         };
         let squares: f64 = set.targets.iter().map(|&target| f64::from(target).powi(2)).sum();
         let runaway = RUNAWAY * (1.0 + (squares / set.len() as f64) as f32);
-        let survey = Survey::new(&config, &model, set.len())?;
+        let evaluator = Evaluator::new(&config, &model, set.len())?;
         let state = Checkpoint {
             stepper: Stepper::new(config.rule, &model.network),
-            random: seeded(config.seed),
+            rng: seeded(config.seed),
             history: Vec::new(),
             best: None,
-            watched: Low::NONE,
-            progress: Low::NONE,
+            watched: BestLoss::NONE,
+            progress: BestLoss::NONE,
             rule_age: 0,
             stop: None,
             fingerprints: [set.fingerprint(), validation.as_ref().map_or(0, Set::fingerprint)],
             config,
             model,
         };
-        Ok(Self { state, course: Course::new(set, survey), validation, runaway })
+        Ok(Self { state, runner: EpochRunner::new(set, evaluator), validation, runaway })
     }
 
     /// Trains until there is a reason to stop.
@@ -148,7 +161,7 @@ impl Trainer {
         self.run_with(|_| ControlFlow::Continue(()))
     }
 
-    /// [`Self::run`] with a call after each epoch, which may break off. Training can go on after that.
+    /// [`Self::run`] with a call after each epoch, which may interrupt it. Training can go on after that.
     pub fn run_with(
         &mut self,
         mut callback: impl FnMut(&Epoch) -> ControlFlow<()>,
@@ -193,18 +206,19 @@ impl Trainer {
             }
         };
         let rate = self.follow_schedule();
-        let Checkpoint { config, model, stepper, random, .. } = &mut self.state;
+        let Checkpoint { config, model, stepper, rng, .. } = &mut self.state;
         let network = &mut model.network;
-        let (loss, dead_end) = self.course.epoch(config, Learner { network, stepper, random })?;
-        let steady = matches!(config.rule.pace(), None | Some((_, Schedule::Adaptive(_))));
+        let (loss, rule_stop) = self.runner.epoch(config, Learner { network, stepper, rng })?;
+        let steady =
+            matches!(config.rule.rate_and_schedule(), None | Some((_, Schedule::Adaptive(_))));
         if !loss.is_finite() || (!steady && loss > self.runaway) || !all_finite(&network.parameters)
         {
             return Err(Error::Diverged { epoch: number, cause: self.likely_cause(rate) });
         }
         let validation_loss =
-            self.validation.as_ref().map(|set| self.course.survey.loss(network, set.rows()));
+            self.validation.as_ref().map(|set| self.runner.evaluator.loss(network, set.rows()));
         let epoch = Epoch { start, number, loss, validation_loss, rate };
-        self.record(epoch, dead_end);
+        self.record(epoch, rule_stop);
         Ok(epoch)
     }
 
@@ -215,8 +229,8 @@ impl Trainer {
 
     /// The loss of [`Self::model`] on the validation set, or without one on the training set.
     pub fn score(&mut self) -> f32 {
-        let rows = self.validation.as_ref().unwrap_or(&self.course.set).rows();
-        self.course.survey.loss(&self.state.model().network, rows)
+        let rows = self.validation.as_ref().unwrap_or(&self.runner.set).rows();
+        self.runner.evaluator.loss(&self.state.model().network, rows)
     }
 
     /// Every epoch so far.
@@ -232,7 +246,8 @@ impl Trainer {
     /// Sets the rate for the next epoch, and returns it.
     fn follow_schedule(&mut self) -> Option<f32> {
         let Checkpoint { config, stepper, watched, rule_age, .. } = &mut self.state;
-        let ((first, schedule), rate) = (config.rule.pace()?, stepper.rate()?);
+        let (first, schedule) = config.rule.rate_and_schedule()?;
+        let rate = stepper.rate()?;
         match schedule {
             Schedule::Exponential(factor) if *rule_age > 0 => *rate *= factor,
             Schedule::Cosine(epochs) => {
@@ -247,9 +262,10 @@ impl Trainer {
         Some(*rate)
     }
 
-    fn record(&mut self, epoch: Epoch, dead_end: Option<Stop>) {
+    fn record(&mut self, epoch: Epoch, rule_stop: Option<Stop>) {
         let state = &mut self.state;
-        let (config, network) = (&state.config, &state.model.network);
+        let config = &state.config;
+        let network = &state.model.network;
         state.history.push(epoch);
         state.rule_age = state.rule_age.saturating_add(1);
         state.watched.see(epoch.validation_loss.unwrap_or(epoch.loss), 0.0);
@@ -257,7 +273,7 @@ impl Trainer {
         if config.keeps_best() {
             let loss = epoch
                 .validation_loss
-                .unwrap_or_else(|| self.course.survey.loss(network, self.course.set.rows()));
+                .unwrap_or_else(|| self.runner.evaluator.loss(network, self.runner.set.rows()));
             if loss < state.best.as_ref().map_or(f32::INFINITY, |best| best.0) {
                 state.best = Some((loss, network.clone()));
             }
@@ -268,47 +284,51 @@ impl Trainer {
             Some(Stop::Goal)
         } else if config.patience.is_some_and(|patience| state.watched.age >= patience) {
             Some(Stop::Validation)
-        } else if dead_end.is_some() && config.escape.is_some() {
+        } else if rule_stop.is_some() && config.escape.is_some() {
             state.progress.age = config.stall.epochs;
             None
         } else {
-            dead_end
+            rule_stop
         };
     }
 
-    /// Moves the net elsewhere, and sets the rule going afresh.
+    /// Moves the weights away from a local minimum, and resets the rule's state.
     fn escape(&mut self, escape: Escape) {
         let state = &mut self.state;
-        let (network, random) = (&mut state.model.network, &mut state.random);
+        let network = &mut state.model.network;
+        let rng = &mut state.rng;
         match escape {
             Escape::Reinitialise => {
-                state.config.init.apply(network, random);
-                state.watched = Low::NONE;
+                state.config.init.apply(network, rng);
+                state.watched = BestLoss::NONE;
             }
-            Escape::Perturb(share) => perturb(network, share, random),
+            Escape::Perturb(share) => perturb(network, share, rng),
             Escape::Anneal { temperature, share, moves } => {
-                let Course { survey, set, .. } = &mut self.course;
-                let mut loss = survey.loss(network, set.rows());
+                let EpochRunner { evaluator, set, .. } = &mut self.runner;
+                let mut loss = evaluator.loss(network, set.rows());
                 let hottest = temperature * loss;
                 for tried in 0..moves {
                     let mut trial = network.clone();
-                    perturb(&mut trial, share, random);
-                    let trial_loss = survey.loss(&trial, set.rows());
+                    perturb(&mut trial, share, rng);
+                    let trial_loss = evaluator.loss(&trial, set.rows());
                     let temperature = hottest * 0.01f32.powf(tried as f32 / moves as f32);
-                    if random.random::<f32>() < ((loss - trial_loss) / temperature).exp() {
-                        (*network, loss) = (trial, trial_loss);
+                    if rng.random::<f32>() < ((loss - trial_loss) / temperature).exp() {
+                        *network = trial;
+                        loss = trial_loss;
                     }
                 }
             }
         }
         state.stepper = Stepper::new(state.config.rule, network);
-        (state.progress, state.rule_age, self.course.point) = (Low::NONE, 0, None);
+        state.progress = BestLoss::NONE;
+        state.rule_age = 0;
+        self.runner.point = None;
     }
 
     fn likely_cause(&self, rate: Option<f32>) -> String {
         let largest =
             |values: &[f32]| values.iter().fold(0.0f32, |most, value| most.max(value.abs()));
-        match (largest(&self.course.set.inputs), largest(&self.course.set.targets), rate) {
+        match (largest(&self.runner.set.inputs), largest(&self.runner.set.targets), rate) {
             (inputs @ 100.0.., ..) => format!("the inputs reach {inputs:e}; scale them"),
             (_, targets @ 100.0.., _) => format!("the targets reach {targets:e}; scale them"),
             (.., Some(rate)) => {

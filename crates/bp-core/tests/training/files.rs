@@ -27,9 +27,22 @@ fn version_1_files_open() {
     assert_eq!(trainer.model().classify(inputs.view()).unwrap(), XOR_LABELS);
 }
 
+/// Fails if a stored type changes without a new version.
+#[test]
+fn version_1_files_are_written_again_byte_for_byte() {
+    fn rewritten<M: ModelFile>(bytes: &[u8]) -> Vec<u8> {
+        M::from_bytes(bytes).unwrap().to_bytes().unwrap()
+    }
+    assert_eq!(rewritten::<Model>(MODEL), MODEL);
+    assert_eq!(rewritten::<Checkpoint>(CHECKPOINT), CHECKPOINT);
+    assert_eq!(rewritten::<Network>(NETWORK), NETWORK);
+    assert_eq!(rewritten::<Quantised>(QUANTISED), QUANTISED);
+}
+
 #[test]
 fn version_1_nets_give_their_old_outputs() {
-    let (mut pass, mut byte_pass) = (Pass::default(), QuantisedPass::default());
+    let mut pass = Pass::default();
+    let mut byte_pass = QuantisedPass::default();
     let floats = Network::from_bytes(NETWORK).unwrap().forward(&PICTURE, &mut pass).unwrap();
     let bytes =
         Quantised::from_bytes(QUANTISED).unwrap().forward(&PICTURE, &mut byte_pass).unwrap();
@@ -52,15 +65,16 @@ fn a_large_file_is_refused_unread() {
 #[test]
 fn a_file_keeps_everything() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, model) = (folder.path().join("模型"), Model::from_bytes(MODEL).unwrap());
+    let path = folder.path().join("模型");
+    let model = Model::from_bytes(MODEL).unwrap();
     model.save(&path).unwrap();
     assert_eq!(Model::load(&path).unwrap(), model);
     let layers = [
         Layer::conv(3, [3, 3], Activation::Relu).with_batch_norm(),
         Layer::dense(2, Activation::Linear),
     ];
-    let (mut network, mut pass) =
-        (Network::new(Shape::new(2, 2, 1), &layers, 0).unwrap(), Pass::default());
+    let mut network = Network::new(Shape::new(2, 2, 1), &layers, 0).unwrap();
+    let mut pass = Pass::default();
     network.forward_training(&[1.0, 2.0, 3.0, 5.0], &mut pass).unwrap();
     network.track_moments(&pass, 0.5);
     network.save(&path).unwrap();

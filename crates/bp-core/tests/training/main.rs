@@ -17,8 +17,8 @@ fn xor_inputs() -> Array2<f32> {
 }
 
 fn uniform(rows: usize, columns: usize, seed: u64) -> Array2<f32> {
-    let mut random = seeded(seed);
-    Array2::from_shape_simple_fn((rows, columns), || random.random_range(-1.0..1.0))
+    let mut rng = seeded(seed);
+    Array2::from_shape_simple_fn((rows, columns), || rng.random_range(-1.0..1.0))
 }
 
 /// Points far from the origin, each labelled with its quarter of their square.

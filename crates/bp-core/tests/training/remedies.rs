@@ -9,7 +9,8 @@ use crate::{XOR_LABELS, assert_close, quarters, train, uniform, xor_inputs};
 #[test]
 fn momentum_damps_the_oscillation_across_a_ravine() {
     let end = |momentum| {
-        let (mut rule, mut at) = (Momentum::new(0.021, momentum), [1.0f32, 1.0]);
+        let mut rule = Momentum::new(0.021, momentum);
+        let mut at = [1.0f32, 1.0];
         for _ in 0..200 {
             let gradient = [at[0], 100.0 * at[1]];
             rule.step(&mut at, &gradient);
@@ -112,7 +113,8 @@ fn training_noise_hardens_a_net_against_noise() {
     let sign = Array2::from_shape_fn((400, 1), |(row, _)| [-1.0, 1.0][row % 2]);
     let inputs = sign * array![0.05, 0.5, 0.5] + uniform(400, 3, 1) * array![0.0, 1.0, 1.0];
     let accuracy = |noise| {
-        let (rule, scaling) = (Rule::adam(0.1), Scaling::None);
+        let rule = Rule::adam(0.1);
+        let scaling = Scaling::None;
         let config = Config { hidden: vec![], rule, scaling, noise, ..Config::default() };
         let model = config.fit(Samples::classes(inputs.view(), &labels, 2)).unwrap();
         let noisy = robustness::noisy_inputs(&model, inputs.view(), 0.3, 2).unwrap();
@@ -133,7 +135,8 @@ fn cutting_weights_cuts_the_share_asked_for() {
 fn outputs_within_the_tolerance_cause_no_update() {
     let inputs = xor_inputs();
     for objective in [Objective::SquaredError, Objective::CrossEntropy] {
-        let (batch, rule) = (Batch::Sample, Rule::descent(0.1));
+        let batch = Batch::Sample;
+        let rule = Rule::descent(0.1);
         let config = Config { batch, rule, objective, tolerance: 0.2, ..Config::textbook(8) };
         let (mut trainer, stop) = train(config, Samples::classes(inputs.view(), &XOR_LABELS, 2));
         let model = trainer.model();
@@ -154,7 +157,8 @@ fn early_stopping_returns_the_best_net_and_beats_over_fitting() {
         let targets = inputs.sum_axis(Axis(1)).insert_axis(Axis(1)) + uniform(rows, 1, seed + 1);
         (inputs, targets)
     };
-    let (few, many) = (line(30, 0), line(200, 2));
+    let few = line(30, 0);
+    let many = line(200, 2);
     let run = |patience| {
         let config = Config {
             rule: Rule::ScaledConjugateGradient,
@@ -176,10 +180,12 @@ fn early_stopping_returns_the_best_net_and_beats_over_fitting() {
 #[test]
 fn the_penalty_gives_the_ridge_solution_and_spares_the_bias() {
     // (w - 1)² / 2 + (b - 3)² / 2 + w² / 2 is least at w = 1/2, b = 3.
-    let (inputs, targets) = (array![[-1.0], [1.0]], array![[2.0], [4.0]]);
+    let inputs = array![[-1.0], [1.0]];
+    let targets = array![[2.0], [4.0]];
     let tried = [Rule::adaptive(0.1, 0.0), Rule::ScaledConjugateGradient, Rule::LevenbergMarquardt];
     for rule in tried.into_iter().chain([Rule::descent(0.3), Rule::Rprop]) {
-        let (objective, target_scaling) = (Objective::SquaredError, Scaling::None);
+        let objective = Objective::SquaredError;
+        let target_scaling = Scaling::None;
         let config = Config {
             hidden: vec![],
             rule,
@@ -195,7 +201,8 @@ fn the_penalty_gives_the_ridge_solution_and_spares_the_bias() {
 
 #[test]
 fn class_and_sample_weights_shift_the_odds() {
-    let (inputs, labels) = (Array2::zeros((4, 1)), [0, 0, 0, 1]);
+    let inputs = Array2::zeros((4, 1));
+    let labels = [0, 0, 0, 1];
     let samples = Samples::classes(inputs.view(), &labels, 2);
     let check = |class_weights, samples, expected: f64| {
         let config =
@@ -229,7 +236,8 @@ fn a_binary_code_needs_fewer_outputs() {
 fn a_threshold_unit_learns_and_but_not_xor() {
     let inputs = xor_inputs();
     let stop = |labels: &[usize]| {
-        let (batch, rule) = (Batch::Sample, Rule::descent(0.1));
+        let batch = Batch::Sample;
+        let rule = Rule::descent(0.1);
         let config = Config {
             hidden: vec![],
             output: Threshold,

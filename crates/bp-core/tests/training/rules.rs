@@ -59,7 +59,8 @@ fn the_adaptive_rate_discards_steps_that_overshoot() {
 
 #[test]
 fn second_order_steps_on_slices() {
-    let (mut rule, mut point) = (LevenbergMarquardt::default(), Point::on(&mut bowl, vec![1.0]));
+    let mut rule = LevenbergMarquardt::default();
+    let mut point = Point::on(&mut bowl, vec![1.0]);
     assert!(rule.step(&mut point, array![[1.0]].view(), &mut bowl));
     assert_close(&point.parameters, &[0.001 / 1.001], 1e-10);
     assert!((rule.damping - 1e-4).abs() < 1e-18);
@@ -71,7 +72,8 @@ fn second_order_steps_on_slices() {
 
 #[test]
 fn marquardt_damps_a_matrix_that_it_cannot_solve_and_gives_up_at_a_minimum() {
-    let (mut rule, mut point) = (LevenbergMarquardt::default(), Point::on(&mut bowl, vec![1.0]));
+    let mut rule = LevenbergMarquardt::default();
+    let mut point = Point::on(&mut bowl, vec![1.0]);
     assert!(rule.step(&mut point, array![[-5.0]].view(), &mut bowl));
     assert_close(&point.parameters, &[0.8], 1e-7);
     assert!(!rule.step(&mut Point::on(&mut bowl, vec![0.0]), array![[1.0]].view(), &mut bowl));
@@ -79,7 +81,7 @@ fn marquardt_damps_a_matrix_that_it_cannot_solve_and_gives_up_at_a_minimum() {
 
 #[test]
 fn adam_matches_a_worked_example() {
-    // Step 1 shrinks 1 to 0.99 and moves 0.1. Step 2, on a slope of -1, has a mean of
+    // Step 1 shrinks 1 to 0.99 and moves 0.1. Step 2, on a gradient of -1, has a mean of
     // -0.01 / 0.19 and a square of 0.001999 / 0.001999. The second parameter has no decay.
     let mut adam = AdamW::new(0.1).with_decay(0.1, std::iter::once(0..1));
     let mut parameters = [1.0, 1.0];
@@ -91,7 +93,8 @@ fn adam_matches_a_worked_example() {
 
 #[test]
 fn losses_match_numerical_gradients() {
-    let (outputs, targets) = ([0.3, -1.2, 2.0], [0.1, 0.9, 0.25]);
+    let outputs = [0.3, -1.2, 2.0];
+    let targets = [0.1, 0.9, 0.25];
     for loss in [&SquaredError as &dyn Loss, &SoftmaxCrossEntropy, &LogisticCrossEntropy] {
         let mut gradient = [0.0; 3];
         loss.evaluate(&outputs, &targets, &mut gradient);

@@ -14,19 +14,21 @@ fn plain_epoch(model: &Model, loss: &dyn Loss, samples: Samples, size: usize) ->
     else {
         panic!("not a classifier")
     };
-    let (mut network, mut pass, mut total) = (model.network().clone(), Pass::default(), 0.0);
+    let mut network = model.network().clone();
+    let mut pass = Pass::default();
+    let mut total = 0.0;
     let weights = aview1(samples.weights.unwrap());
     for batch in Vec::from_iter(0..labels.len()).chunks(size) {
         let mut gradient = vec![0.0; network.parameters().len()];
         for &row in batch {
-            let (inputs, weight) =
-                (samples.inputs.row(row).to_vec(), weights[row] / weights.mean().unwrap());
+            let inputs = samples.inputs.row(row).to_vec();
+            let weight = weights[row] / weights.mean().unwrap();
             let targets = Vec::from_iter(code.targets(labels[row]));
-            let mut slopes = targets.clone();
+            let mut output_gradient = targets.clone();
             let outputs = network.forward_training(&inputs, &mut pass).unwrap();
-            total += f64::from(weight * loss.evaluate(outputs, &targets, &mut slopes));
-            slopes.iter_mut().for_each(|slope| *slope *= weight / batch.len() as f32);
-            network.backward(&inputs, &slopes, &mut pass, &mut gradient).unwrap();
+            total += f64::from(weight * loss.evaluate(outputs, &targets, &mut output_gradient));
+            output_gradient.iter_mut().for_each(|grad| *grad *= weight / batch.len() as f32);
+            network.backward(&inputs, &output_gradient, &mut pass, &mut gradient).unwrap();
         }
         Sgd { rate: 0.02 }.step(network.parameters_mut(), &gradient);
     }
@@ -41,12 +43,14 @@ fn an_epoch_matches_its_plain_twin() {
         (Objective::CrossEntropy, Code::Binary, &LogisticCrossEntropy),
     ];
     for (rows, size, classes) in [(40, 1, 35), (40, 1, 3), (45, 11, 16), (1100, 1100, 19)] {
-        let (inputs, labels) =
-            (uniform(rows, 5, 0), Vec::from_iter((0..rows).map(|row| row % classes)));
+        let inputs = uniform(rows, 5, 0);
+        let labels = Vec::from_iter((0..rows).map(|row| row % classes));
         let weights = Vec::from_iter((0..rows).map(|row| (row % 3) as f32));
         let samples = Samples::classes(inputs.view(), &labels, classes).weighted(&weights);
         for (objective, code, loss) in losses {
-            let (batch, rule, scaling) = (Batch::Mini(size), Rule::descent(0.02), Scaling::None);
+            let batch = Batch::Mini(size);
+            let rule = Rule::descent(0.02);
+            let scaling = Scaling::None;
             let base = Config { hidden: vec![17, 33], shuffle: false, ..Config::textbook(1) };
             let mut trainer = Trainer::new(
                 Config { objective, code, batch, rule, scaling, ..base },
@@ -161,7 +165,8 @@ fn schedules_set_the_rate() {
 
 #[test]
 fn a_dead_end_is_named() {
-    let (inputs, targets) = (array![[0.0], [0.0]], array![[1.0], [2.0]]);
+    let inputs = array![[0.0], [0.0]];
+    let targets = array![[1.0], [2.0]];
     let stop = |rule, min_gradient| {
         let config = Config { hidden: vec![], rule, min_gradient, ..Config::default() };
         train(config, Samples::values(inputs.view(), targets.view())).1
@@ -176,7 +181,8 @@ fn divergence_names_the_epoch_and_the_likely_cause() {
     for (rate, scaling, cause) in
         [(30.0, Scaling::Range, "rate of 30"), (0.01, Scaling::None, "scale them")]
     {
-        let (rule, activation) = (Rule::descent(rate), Activation::Linear);
+        let rule = Rule::descent(rate);
+        let activation = Activation::Linear;
         let config = Config { rule, scaling, activation, ..Config::textbook(8) };
         let mut trainer =
             Trainer::new(config, Samples::classes(inputs.view(), &labels, 4), None).unwrap();
@@ -188,7 +194,8 @@ fn divergence_names_the_epoch_and_the_likely_cause() {
 
 #[test]
 fn bad_settings_and_samples_are_refused_with_the_cause() {
-    let (inputs, flawed) = (xor_inputs(), array![[0.0, 1.0], [f32::NAN, 0.0]]);
+    let inputs = xor_inputs();
+    let flawed = array![[0.0, 1.0], [f32::NAN, 0.0]];
     let good = Samples::classes(inputs.view(), &XOR_LABELS, 2);
     let base = Config::default;
     for (config, samples, cause) in [
@@ -245,12 +252,13 @@ fn a_model_takes_and_gives_raw_units() {
 
 #[test]
 fn probabilities_are_the_softmax_and_agree_with_the_class() {
-    let (inputs, labels) = (uniform(200, 3, 0), Vec::from_iter((0..200).map(|row| row % 19)));
+    let inputs = uniform(200, 3, 0);
+    let labels = Vec::from_iter((0..200).map(|row| row % 19));
     for objective in [Objective::CrossEntropy, Objective::SquaredError] {
         let config = Config { objective, epochs: 2, ..Config::default() };
         let model = config.fit(Samples::classes(inputs.view(), &labels, 19)).unwrap();
-        let (outputs, all) =
-            (model.predict(inputs.view()).unwrap(), model.probabilities(inputs.view()).unwrap());
+        let outputs = model.predict(inputs.view()).unwrap();
+        let all = model.probabilities(inputs.view()).unwrap();
         for (row, class) in model.classify(inputs.view()).unwrap().into_iter().enumerate() {
             assert!(all.row(row).iter().all(|&share| share > 0.0 && share <= all[[row, class]]));
             assert_close(&[all.row(row).sum()], &[1.0], 1e-5);
@@ -272,14 +280,24 @@ fn probabilities_are_the_softmax_and_agree_with_the_class() {
 }
 
 #[test]
+fn automatic_scaling_makes_two_values_0_and_1() {
+    let mut rows = [7.0, 3.0, 3.0, 7.0, 3.0];
+    let column = Array2::from_shape_vec((5, 1), rows.to_vec()).unwrap();
+    Scaler::fit(Scaling::Auto, column.view()).apply(&mut rows);
+    assert_eq!(rows, [1.0, 0.0, 0.0, 1.0, 0.0]);
+}
+
+#[test]
 fn scalers_fit_ranges_deviations_and_constants() {
     let rows: Array2<f32> = array![[1.0, 5.0], [2.0, 5.0], [4.0, 5.0]];
     let deviation = 14f64.sqrt();
     for (scaling, [a, b, c]) in [
         (Scaling::Range, [-1.0, -1.0 / 3.0, 1.0]),
+        (Scaling::Auto, [-4.0 / deviation, -1.0 / deviation, 5.0 / deviation]),
         (Scaling::Standard, [-4.0 / deviation, -1.0 / deviation, 5.0 / deviation]),
     ] {
-        let (scaler, mut values) = (Scaler::fit(scaling, rows.view()), rows.flatten().to_vec());
+        let scaler = Scaler::fit(scaling, rows.view());
+        let mut values = rows.flatten().to_vec();
         scaler.apply(&mut values);
         assert_close(&values, &[a, 0.0, b, 0.0, c, 0.0], 1e-6);
         scaler.undo(&mut values);

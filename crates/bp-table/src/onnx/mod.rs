@@ -34,9 +34,9 @@ impl TableModel {
                     "only back-propagation nets can be exported to ONNX",
                 ));
             };
-            let outputs = export.layers(net.model.network(), &features, &places);
+            let outputs = export.layers(net.network(), &features, &places);
             let suffix = if index == 0 { String::new() } else { format!("_{}", index + 1) };
-            export.answers(&net.model, head, &outputs, &suffix)?;
+            export.answers(net, head, &outputs, &suffix)?;
         }
         let Export { graph, metadata } = export;
         let uses_ml = graph.node.iter().any(|node| node.domain == graph::ML_DOMAIN);
@@ -69,7 +69,10 @@ impl Export {
 
     /// The encoded inputs, grouped by kind to keep the graph small, and the place that each has among the net's inputs.
     fn features(&mut self, fields: &[Field]) -> (String, Vec<usize>) {
-        let (mut numbers, mut texts, mut compressed, mut flags) = (vec![], vec![], vec![], vec![]);
+        let mut numbers = vec![];
+        let mut texts = vec![];
+        let mut compressed = vec![];
+        let mut flags = vec![];
         let mut place = 0;
         for field in fields {
             match &field.coding {
@@ -93,8 +96,10 @@ impl Export {
             self.graph.input.push(input);
         }
 
-        let (graph, mut raw) = (&mut self.graph, "numbers".to_owned());
-        let (mut blocks, mut places) = (Vec::new(), Vec::new());
+        let graph = &mut self.graph;
+        let mut raw = "numbers".to_owned();
+        let mut blocks = Vec::new();
+        let mut places = Vec::new();
         if !flags.is_empty() {
             let missing = graph.op("IsNaN", &[&raw]);
             let ones = graph.op_with("Cast", &[&missing], vec![Attribute::int("to", FLOAT.into())]);
@@ -133,7 +138,8 @@ impl Export {
     }
 
     fn layers(&mut self, network: &Network, features: &str, places: &[usize]) -> String {
-        let (graph, mut values) = (&mut self.graph, features.to_owned());
+        let graph = &mut self.graph;
+        let mut values = features.to_owned();
         for (index, layer) in network.layers().enumerate() {
             let weights = match index {
                 0 => graph.matrix(network.weights(0).select(Axis(0), places).view()),
@@ -186,17 +192,17 @@ impl Export {
                 return Err(Error::Unsupported("a binary output code cannot be exported to ONNX"));
             }
             Readout::Values(scaler) => {
-                // Undoing both scalings is one straight line, which its values at 0 and 1 fix.
+                // Undoing both scalings is one affine map, which is found from its values at 0 and 1.
                 let [at_zero, at_one] = [0.0, 1.0].map(|output| {
                     let mut row = vec![output; head.len()];
                     scaler.undo(&mut row);
                     let undo = |(target, value): (&Field, f32)| target.scale().undo(value.into());
                     Vec::from_iter(head.iter().zip(row).map(undo))
                 });
-                let slopes =
+                let gains =
                     self.graph.floats(at_one.iter().zip(&at_zero).map(|(one, zero)| one - zero));
-                let (stretched, shifts) =
-                    (self.graph.op("Mul", &[outputs, &slopes]), self.graph.floats(at_zero));
+                let stretched = self.graph.op("Mul", &[outputs, &gains]);
+                let shifts = self.graph.floats(at_zero);
                 self.graph.op("Add", &[&stretched, &shifts]);
                 let names = Vec::from_iter(head.iter().map(Field::name));
                 let output = self.matrix(&format!("values{suffix}"), FLOAT, &names);

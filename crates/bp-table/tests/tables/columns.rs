@@ -22,7 +22,7 @@ fn twenty(header: &str, row: impl Fn(usize) -> String) -> String {
 }
 
 #[test]
-fn amounts_as_spreadsheets_show_them_give_the_same_dataset() {
+fn amounts_as_spreadsheets_show_them_give_the_same_values() {
     let value = |row: usize| (row * 37 % 20) as i32 - 12;
     let clean = twenty("share,change,price", |row| {
         format!("{},{},{}", row as f64 / 100.0, value(row), 1000 + row * row)
@@ -33,7 +33,13 @@ fn amounts_as_spreadsheets_show_them_give_the_same_dataset() {
         format!("{row}%,{change},\"¥1,{:03}\"", row * row)
     });
     let read = |text| read(text, &Columns::default()).unwrap();
-    assert_eq!(read(&shown), read(&clean));
+    let shown = read(&shown);
+    let clean = read(&clean);
+    assert_eq!((shown.inputs(), shown.targets()), (clean.inputs(), clean.targets()));
+
+    // Scaling would hide a wrong factor in the arrays, but not in the answers.
+    let answers = |data| predictions(&quick(1).train(data).unwrap().model, "share,change\n0.1,2");
+    assert_eq!(answers(&shown), answers(&clean));
 }
 
 #[test]
@@ -160,11 +166,14 @@ fn columns_with_nothing_to_learn_are_left_out() {
 #[test]
 fn chinese_ids_long_codes_and_durations_are_left_out() {
     let text = table("学号,手机号,证件,时长,信号,类别", 200, 0, |row, [x, ..]| {
-        let (code, end) = (row * 7919, if row % 11 == 0 { "X" } else { "3" });
-        let (count, seconds) = (3 * row, row % 60);
+        let code = row * 7919;
+        let end = if row % 11 == 0 { "X" } else { "3" };
+        let count = 3 * row;
+        let seconds = row % 60;
         format!("{count},138{code:08},1101051990{code:07}{end},1:{seconds:02},{count},{}", x < 0.5)
     });
-    let (data, id) = (read(&text, &Columns::default()).unwrap(), Unused::Identifier);
+    let data = read(&text, &Columns::default()).unwrap();
+    let id = Unused::Identifier;
     assert_eq!(
         Vec::from_iter(data.unused().iter().map(|unused| unused.1)),
         [id, id, id, Unused::Times]
@@ -235,7 +244,8 @@ fn predictions_find_columns_by_name_and_report_unknown_categories() {
 #[test]
 fn written_text_is_never_a_formula() {
     let data = read("x,=y\n0,=A1\n1,@B2", &Columns::default()).unwrap();
-    let (model, mut out) = (quick(60).train(&data).unwrap().model, Vec::new());
+    let model = quick(60).train(&data).unwrap().model;
+    let mut out = Vec::new();
     model.write_predictions(sheet("id,x\n+cmd,0"), &["id".into()], false, &mut out).unwrap();
     assert_eq!(out, b"id,'=y\n'+cmd,'=A1\n");
 }

@@ -21,9 +21,8 @@ fn read(text: &str, columns: &Columns) -> Result<Dataset, Error> {
 
 /// A table whose rows are made from their number and three random numbers from 0 to 1.
 fn table(header: &str, rows: usize, seed: u64, row: impl Fn(usize, [f64; 3]) -> String) -> String {
-    let mut random = seeded(seed);
-    (0..rows)
-        .fold(format!("{header}\n"), |text, number| text + &row(number, random.random()) + "\n")
+    let mut rng = seeded(seed);
+    (0..rows).fold(format!("{header}\n"), |text, number| text + &row(number, rng.random()) + "\n")
 }
 
 /// `inside` depends on all three inputs, and `area` on the two numbers.

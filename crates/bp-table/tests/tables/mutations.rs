@@ -39,15 +39,19 @@ fn check<M: ModelFile>(fixtures: &[&str], exercise: impl Fn(M)) {
 
 #[test]
 fn table_models() {
-    check(&["table", "table-perceptron", "table-rbf", "table-cascade"], |model: TableModel| {
-        let _ = (model.evaluate(sheet(ROWS)), model.to_onnx());
-        let _ = model.write_predictions(sheet(ROWS), &[], model.has_probabilities(), sink());
-    });
+    check(
+        &["table-v1", "table-v2", "table-perceptron-v2", "table-rbf-v2", "table-cascade-v1"],
+        |model: TableModel| {
+            let _ = (model.evaluate(sheet(ROWS)), model.to_onnx());
+            let _ = model.write_predictions(sheet(ROWS), &[], model.has_probabilities(), sink());
+        },
+    );
 }
 
 #[test]
 fn checkpoints() {
-    check(&["table"], |model: TableModel| {
+    // In version 2 the training state has a checksum of its own, which would stop the mutants.
+    check(&["table-v1"], |model: TableModel| {
         if let Ok(data) = Dataset::read_as(sheet(ROWS), model.schema()) {
             let _ = model.resume(&data, None, None, &mut |_| ControlFlow::Break(()));
         }
@@ -56,7 +60,7 @@ fn checkpoints() {
 
 #[test]
 fn clusters() {
-    check(&["clusters-som", "clusters-art"], |mut clusters: Clusters| {
+    check(&["clusters-som-v1", "clusters-art-v2"], |mut clusters: Clusters| {
         let _ = clusters.write_predictions(sheet(ROWS), &[], sink());
         if let Ok(data) = Dataset::read_as(sheet(ROWS), clusters.schema()) {
             let _ = (clusters.map(&data), clusters.learn(&data));
@@ -66,5 +70,5 @@ fn clusters() {
 
 #[test]
 fn series_models() {
-    check(&["series"], |model: SeriesModel| drop(model.forecaster.forecast(&[1.0, 2.0], 3)));
+    check(&["series-v1"], |model: SeriesModel| drop(model.forecaster.forecast(&[1.0, 2.0], 3)));
 }

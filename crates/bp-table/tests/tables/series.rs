@@ -32,7 +32,8 @@ fn rows_from_new_to_old_are_turned_round_and_the_time_goes_on() {
         ("shop,v,year,note\nA,3,2003,\nA,2,2002,wet\nA,1,2001,", "year,v\n2004,"),
     ];
     for (text, start) in cases {
-        let (series, mut out) = (Series::read(sheet(text), None).unwrap(), Vec::new());
+        let series = Series::read(sheet(text), None).unwrap();
+        let mut out = Vec::new();
         assert_eq!(series.values(), [1.0, 2.0, 3.0], "{text}");
         series.write_forecast(&[4.0], &mut out).unwrap();
         assert!(out.starts_with(start.as_bytes()), "{text}");

@@ -35,7 +35,8 @@ fn the_default_plan_follows_a_wave() {
 
 #[test]
 fn every_net_learns_a_number_and_a_class_and_survives_its_file() {
-    let (data, test) = (read(&shapes(500, 1), &both_targets()).unwrap(), shapes(300, 2));
+    let data = read(&shapes(500, 1), &both_targets()).unwrap();
+    let test = shapes(300, 2);
     let methods = [
         quick(150).method,
         Method::Rbf(RbfSettings::default()),
@@ -143,7 +144,8 @@ fn clusters_part_two_blobs() {
     let data = read(&text, &Columns::default()).unwrap();
     let som = ClusterMethod::Som(SomSettings { grid: Some([1, 2]), ..Default::default() });
     for method in [som, ClusterMethod::Art(ArtSettings::default())] {
-        let (clusters, mut out) = (Clusters::fit(&data, &method).unwrap(), Vec::new());
+        let clusters = Clusters::fit(&data, &method).unwrap();
+        let mut out = Vec::new();
         clusters.write_predictions(sheet(&text), &[], &mut out).unwrap();
         let lines = Vec::from_iter(str::from_utf8(&out).unwrap().lines().skip(1));
         assert!(lines[0] != lines[1] && lines.chunks(2).all(|pair| pair == &lines[..2]));
@@ -154,4 +156,25 @@ fn clusters_part_two_blobs() {
             && map.contains(">&lt;c&gt;<")
             && map.contains(">a&amp;b<")
     );
+}
+
+#[test]
+fn each_choice_switches_off_only_the_defaults_that_it_must() {
+    use bp_table::{Hidden, Method, Plan, Request};
+
+    let data = read(&shapes(200, 1), &Columns::default()).unwrap();
+    let outline = |request: Request| {
+        let plan = request.plan(&data, |_| Ok::<_, bp_table::Error>(())).unwrap();
+        let Method::Backprop(configs) = plan.method else { panic!("{:?}", plan.method) };
+        (configs.len(), plan.validation, plan.refit)
+    };
+    let default = Request::default;
+    let plan = default().plan(&data, |_| Ok::<_, bp_table::Error>(())).unwrap();
+    assert_eq!(plan, Plan::for_data(&data));
+    assert!(outline(default()).0 > 1);
+    assert_eq!(outline(Request { hidden: Some(Hidden::Classes), ..default() }), (1, 0.2, true));
+    assert_eq!(outline(Request { epochs: Some(9), ..default() }), (1, 0.2, false));
+    assert_eq!(outline(Request { search: vec![2, 4], ..default() }), (2, 0.2, true));
+    assert_eq!(outline(Request { textbook: true, ..default() }), (1, 0.0, true));
+    assert_eq!(outline(Request { textbook: true, patience: Some(6), ..default() }), (1, 0.2, true));
 }

@@ -54,7 +54,8 @@ fn hidden_boltzmann_units_learn_parity() {
 
 #[test]
 fn rbf_and_cascade_fit_a_surface_and_not_its_noise() {
-    let ((inputs, targets), (unseen, truth)) = (surface(400, 1), surface(400, 2));
+    let (inputs, targets) = surface(400, 1);
+    let (unseen, truth) = surface(400, 2);
     let rbf = Rbf::fit(inputs.view(), targets.view(), &Default::default()).unwrap();
     let cascade = Cascade::fit(inputs.view(), targets.view(), &Default::default()).unwrap();
     for outputs in [rbf.predict(unseen.view()), cascade.predict(unseen.view())] {
@@ -83,7 +84,8 @@ fn a_map_shows_clusters_apart() {
     assert!((0..300).all(|one| {
         (0..one).all(|other| units[one] != units[other] || classes[one] == classes[other])
     }));
-    let (hits, heights) = (map.hits(inputs.view()).unwrap(), map.u_matrix());
+    let hits = map.hits(inputs.view()).unwrap();
+    let heights = map.u_matrix();
     assert_eq!((hits.dim(), hits.sum()), ((7, 9), 300));
     let height = |empty| {
         let places = heights.iter().zip(&hits).filter(|&(_, &hits)| (hits == 0) == empty);
@@ -145,9 +147,10 @@ fn one_step_forecasts_see_only_the_past() {
 #[test]
 fn constant_data_and_single_rows_make_nets() {
     for rows in [1, 30] {
-        let (inputs, targets) =
-            (Array2::from_elem((rows, 2), 7.0), Array2::from_elem((rows, 1), 0.5));
-        let (inputs, targets) = (inputs.view(), targets.view());
+        let inputs = Array2::from_elem((rows, 2), 7.0);
+        let targets = Array2::from_elem((rows, 1), 0.5);
+        let inputs = inputs.view();
+        let targets = targets.view();
         let rbf = Rbf::fit(inputs, targets, &Default::default()).unwrap();
         assert_near(rbf.predict(inputs).unwrap().view(), targets, 1e-3);
         let cascade = Cascade::fit(inputs, targets, &Default::default()).unwrap();
@@ -164,8 +167,10 @@ fn constant_data_and_single_rows_make_nets() {
 
 #[test]
 fn bad_data_gets_a_clear_error() {
-    let (good, holed) = (uniform((3, 2), 1), array![[0., 1.], [f32::NAN, 1.], [1., 1.]]);
-    let (good, holed) = (good.view(), holed.view());
+    let good = uniform((3, 2), 1);
+    let holed = array![[0., 1.], [f32::NAN, 1.], [1., 1.]];
+    let good = good.view();
+    let holed = holed.view();
     let cases = [
         (Rbf::fit(holed, good, &Default::default()).err(), "row 2, column 1 holds NaN"),
         (

@@ -26,13 +26,16 @@ fn landsat() {
     let Some((train, test)) = table("landsat/train.csv").zip(table("landsat/test.csv")) else {
         return;
     };
-    let (mean, deviation) = (train.mean_axis(Axis(0)).unwrap(), train.std_axis(Axis(0), 0.0));
+    let mean = train.mean_axis(Axis(0)).unwrap();
+    let deviation = train.std_axis(Axis(0), 0.0);
     let [(inputs, targets), (unseen, truth)] = [train, test].map(|table| {
         let classes: Vec<_> =
             table.column(36).iter().map(|&class| (class as usize - 1).min(5)).collect();
         (((table - &mean) / &deviation).slice_move(s![.., ..36]), one_hot(&classes, 6))
     });
-    let (inputs, targets, unseen) = (inputs.view(), targets.view(), unseen.view());
+    let inputs = inputs.view();
+    let targets = targets.view();
+    let unseen = unseen.view();
     let results = [
         (
             "perceptron",
@@ -57,7 +60,8 @@ fn landsat() {
 fn sunspots() {
     let Some(years) = table("sunspots/sunspots.csv") else { return };
     let series: Vec<_> = years.column(1).iter().map(|&count| f64::from(count)).collect();
-    let (from_1921, from_1956) = (221..256, 256..280);
+    let from_1921 = 221..256;
+    let from_1956 = 256..280;
     let errors = |name: &str, expected: &[f64]| {
         let errors = [from_1921.clone(), from_1956.clone()].map(|years| {
             let count = years.len() as f64;

@@ -25,7 +25,9 @@ fn check<Net: ModelFile + PartialEq + Debug>(
 
     let path =
         Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{name}-v1.model"));
-    let answers = run(&Net::load(&path).unwrap()).unwrap();
+    let old = Net::load(&path).unwrap();
+    assert_eq!(old.to_bytes().unwrap(), std::fs::read(&path).unwrap(), "a stored type changed");
+    let answers = run(&old).unwrap();
     let [answers, expected] = [&answers, expected].map(|row| aview1(row).insert_axis(Axis(0)));
     assert_near(answers, expected, 0.002);
     mutants::check_models(&[std::fs::read(path).unwrap()], 400, |bytes| {

@@ -11,8 +11,8 @@ use ndarray::{Array2, ArrayView2};
 
 /// Values from 0 to 1.
 fn uniform(shape: (usize, usize), seed: u64) -> Array2<f32> {
-    let mut random = seeded(seed);
-    Array2::from_shape_simple_fn(shape, || random.random())
+    let mut rng = seeded(seed);
+    Array2::from_shape_simple_fn(shape, || rng.random())
 }
 
 fn one_hot(classes: &[usize], count: usize) -> Array2<f32> {

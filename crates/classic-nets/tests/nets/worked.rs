@@ -44,7 +44,8 @@ fn the_perceptron_learns_and_in_three_updates() {
 
 #[test]
 fn the_perceptron_keeps_to_novikoffs_bound() {
-    let (plane, margin) = (array![0.6, -0.8, 0.0], 0.05);
+    let plane = array![0.6, -0.8, 0.0];
+    let margin = 0.05;
     let all = uniform((400, 3), 1) * 2.0 - 1.0;
     let clear: Vec<_> = (0..400).filter(|&row| all.row(row).dot(&plane).abs() >= margin).collect();
     let inputs = all.select(Axis(0), &clear);
@@ -101,7 +102,8 @@ fn hopfield_recall_holds_at_a_tenth_and_fails_at_a_fifth() {
         let probes = &wanted * (uniform(wanted.dim(), 4) - 0.1).signum();
         (net.predict(probes.view()).unwrap() * wanted).mean().unwrap()
     };
-    let (tenth, fifth) = (overlap(100), overlap(200));
+    let tenth = overlap(100);
+    let fifth = overlap(200);
     println!("Hopfield, mean overlap: {tenth:.3} at 0.10 N, {fifth:.3} at 0.20 N");
     assert!(tenth > 0.99 && fifth < 0.6);
 }
@@ -141,7 +143,8 @@ fn two_gaussians_make_xor_separable() {
 
 #[test]
 fn a_centre_on_every_sample_interpolates() {
-    let (inputs, targets) = (uniform((150, 4), 1), uniform((150, 2), 2));
+    let inputs = uniform((150, 4), 1);
+    let targets = uniform((150, 2), 2);
     let settings = RbfSettings { centres: Some(150), width: Some(0.1), ridge: Some(1e-9), seed: 0 };
     let net = Rbf::fit(inputs.view(), targets.view(), &settings).unwrap();
     assert_near(net.predict(inputs.view()).unwrap().view(), targets.view(), 1e-3);
@@ -222,7 +225,8 @@ fn elman_predicts_every_third_bit_of_the_xor_stream() {
         let bits = triples.map(f32::from).collect::<ndarray::Array1<_>>().insert_axis(Axis(1));
         (&bits.slice(s![..-1, ..]) * 2.0 - 1.0, bits.slice(s![1.., ..]).to_owned())
     };
-    let ((inputs, next), (unseen, unseen_next)) = (stream(1), stream(2));
+    let (inputs, next) = stream(1);
+    let (unseen, unseen_next) = stream(2);
     let net = Elman::fit(inputs.view(), next.view(), &ElmanSettings::default()).unwrap();
     let error = (net.predict(unseen.view()).unwrap() - unseen_next).pow2().mean().unwrap();
     println!("XOR stream, mean squared error: {error:.4}");

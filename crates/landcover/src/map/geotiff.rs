@@ -1,23 +1,26 @@
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
+use tiff::decoder::Decoder;
 use tiff::encoder::TiffEncoder;
-use tiff::tags::{CompressionMethod, PhotometricInterpretation, Tag, Type};
+use tiff::tags::{CompressionMethod, PhotometricInterpretation, Tag, Type, ValueBuffer};
 use tiff::{Directory, TiffError};
 
-use super::{Cover, Failure, Mapper};
+use super::mapper::{Cover, Failure, Mapper};
 use crate::{Class, NO_DATA};
 
 const GDAL_METADATA: Tag = Tag::Unknown(42112);
 
 /// One band of class values, with their colours and names and the scene's georeferencing.
 pub(super) fn write(mapper: &Mapper, file: &mut BufWriter<&mut File>) -> Result<Cover, Failure> {
-    let (scene, classes) = (mapper.scene, mapper.model.classes());
+    let scene = mapper.scene;
+    let classes = mapper.model.classes();
     let mut encoder = TiffEncoder::new(file)?;
     let mut directory = encoder.image_directory()?;
-    let (mut offsets, mut sizes) = (Vec::new(), Vec::new());
+    let mut offsets = Vec::new();
+    let mut sizes = Vec::new();
     let deflate = |values: Vec<u8>| -> Result<_, Failure> {
         let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
         encoder.write_all(&values)?;
@@ -53,6 +56,15 @@ pub(super) fn write(mapper: &Mapper, file: &mut BufWriter<&mut File>) -> Result<
     }
     directory.finish()?;
     Ok(cover)
+}
+
+/// Whether [`write`] made this file, which shows in its list of class names. GDAL indents such a
+/// list, so a classified raster from another program does not match.
+pub(super) fn is_map(file: File) -> bool {
+    let Ok(mut decoder) = Decoder::new(BufReader::new(file)) else { return false };
+    let mut text = ValueBuffer::empty(Type::BYTE);
+    decoder.image_ifd().find_tag_buf(GDAL_METADATA, &mut text).is_ok()
+        && text.as_bytes().starts_with(b"<GDALMetadata><Item name=\"CLASS_")
 }
 
 fn colour_map(classes: &[Class]) -> [[u16; 256]; 3] {

@@ -1,4 +1,4 @@
-//! The legend under a PNG map, drawn in places of the map's palette.
+//! The legend under a PNG map, drawn with indices into the map's palette.
 
 use ndarray::{Array2, s};
 

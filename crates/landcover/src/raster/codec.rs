@@ -5,11 +5,11 @@ use std::io::{self, BufRead, BufReader, Read};
 use weezl::LzwStatus;
 
 use super::jpeg::Jpeg;
-use super::source::Part;
+use super::store::Part;
 
 /// About what any decoder takes for its input and its tables.
 const STREAM_BYTES: usize = 128 << 10;
-/// What Zstandard may look back on, at all levels but the three highest.
+/// Zstandard's largest window, at all levels but the three highest.
 const ZSTD_WINDOW: usize = 8 << 20;
 
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;

@@ -8,11 +8,13 @@ use tiff::decoder::ifd::Value;
 use tiff::decoder::{ChunkType, Decoder};
 use tiff::tags::{ByteOrder, Tag};
 
+use super::Georeference;
 use super::codec::Codec;
 use super::jpeg::Jpeg;
+use super::limits::{MAX_BANDS, MAX_ROW_VALUES, limit};
 use super::sample::{Encoding, Predictor, Sample};
-use super::source::{Band, Source, Store};
-use super::{Georeference, MAX_BANDS, MAX_ROW_VALUES, limit};
+use super::source::{Band, Source};
+use super::store::Store;
 use crate::RasterError;
 
 /// The `NewSubfileType` of a mask at full resolution.

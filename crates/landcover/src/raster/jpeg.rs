@@ -14,7 +14,7 @@ const MARKER: usize = 2;
 pub struct Jpeg {
     /// What all chunks share, as a JPEG with no pixels. It may be empty.
     pub tables: Vec<u8>,
-    /// Otherwise the components are the bands, whatever a lone JPEG's would be.
+    /// Whether to convert YCbCr to RGB. If not, the components are the bands as they are stored.
     pub is_ycbcr: bool,
     /// A chunk's width, greatest height and bands.
     pub shape: [usize; 3],

@@ -4,27 +4,24 @@ mod codec;
 mod georeference;
 mod geotiff;
 mod jpeg;
+mod limits;
 mod picture;
 mod reader;
 mod sample;
 mod source;
+mod store;
 
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
 pub(crate) use georeference::Georeference;
+pub use limits::{MAX_BANDS, MAX_PIXELS};
+use limits::{MAX_ROW_VALUES, limit};
 pub(crate) use reader::Reader;
 use source::{Band, Source};
 
 use crate::{Error, RasterError};
-
-/// The most bands in a scene.
-pub const MAX_BANDS: usize = 1024;
-/// The most values in one row of a scene, all bands counted.
-const MAX_ROW_VALUES: usize = 1 << 24;
-/// The most pixels in a scene.
-pub const MAX_PIXELS: u64 = 1 << 32;
 
 /// The bands of one or more raster files that cover the same ground.
 ///
@@ -75,14 +72,16 @@ impl Scene {
 
     /// The values of the pixels at these `[x, y]` places, a row each. No-data is NaN.
     pub fn pixels(&self, places: &[[usize; 2]]) -> Result<ndarray::Array2<f32>, Error> {
-        let (width, height, bands) = (self.width(), self.height(), self.bands());
+        let width = self.width();
+        let height = self.height();
+        let bands = self.bands();
         if let Some(&[x, y]) = places.iter().find(|&&[x, y]| x >= width || y >= height) {
             return Err(Error::Outside { x, y, width, height });
         }
         let mut order: Vec<_> = (0..places.len()).collect();
         order.sort_by_key(|&index| places[index][1]);
-        let (mut reader, mut pixels) =
-            (Reader::new(self), ndarray::Array2::zeros((places.len(), bands)));
+        let mut reader = self.reader();
+        let mut pixels = ndarray::Array2::zeros((places.len(), bands));
         for same_row in order.chunk_by(|&one, &other| places[one][1] == places[other][1]) {
             let row = reader.row(places[same_row[0]][1])?;
             for &index in same_row {
@@ -111,6 +110,10 @@ impl Scene {
     /// The height of the tallest strip or tile. Readers that keep to multiples decode nothing twice.
     pub(crate) fn chunk_height(&self) -> usize {
         self.sources.iter().map(|source| source.chunk_height).max().unwrap_or(1)
+    }
+
+    pub(crate) fn reader(&self) -> Reader<'_> {
+        Reader::new(&self.sources, self.width(), self.bands())
     }
 
     /// About the most memory that one [`Reader`] takes.
@@ -152,10 +155,6 @@ impl Scene {
         limit(self.width().saturating_mul(self.bands()) <= MAX_ROW_VALUES, "2^24 values a row")?;
         limit(self.reader_bytes() <= 400 << 20, "400 MiB for the tiles along one row")
     }
-}
-
-fn limit(within: bool, limit: &'static str) -> Result<(), RasterError> {
-    if within { Ok(()) } else { Err(RasterError::TooLarge(limit)) }
 }
 
 /// A file's picture, and then its mask if it has one.

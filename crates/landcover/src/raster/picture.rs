@@ -7,9 +7,10 @@ use std::path::Path;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::codec::Codec;
-use super::limit;
+use super::limits::limit;
 use super::sample::{Encoding, Predictor, Sample};
-use super::source::{Band, Source, Store};
+use super::source::{Band, Source};
+use super::store::Store;
 use crate::RasterError;
 
 const MAX_BYTES: u64 = 512 << 20;
@@ -24,7 +25,7 @@ pub fn open(path: &Path, mut bytes: Vec<u8>, file: File) -> Result<Source, Raste
     file.take(MAX_BYTES).read_to_end(&mut bytes)?;
     let mut decoder = ImageReader::with_format(Cursor::new(&bytes), format).into_decoder()?;
     limit(decoder.total_bytes() <= MAX_BYTES, LIMIT)?;
-    // The decoder would fill in the missing part without a word.
+    // The decoder would silently fill in the missing part.
     if format == ImageFormat::Jpeg && !jpeg_is_whole(&bytes, decoder.dimensions()) {
         return Err(RasterError::Damaged("it is cut short".into()));
     }
@@ -33,8 +34,9 @@ pub fn open(path: &Path, mut bytes: Vec<u8>, file: File) -> Result<Source, Raste
     drop(bytes);
     picture.apply_orientation(orientation);
 
-    let (width, height, colour) =
-        (picture.width() as usize, picture.height() as usize, picture.color());
+    let width = picture.width() as usize;
+    let height = picture.height() as usize;
+    let colour = picture.color();
     if width == 0 || height == 0 {
         return Err(RasterError::Damaged("it has no pixels".into()));
     }

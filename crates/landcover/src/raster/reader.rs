@@ -1,7 +1,6 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::Scene;
 use super::codec::{Codec, Stream};
 use super::source::{Band, Source};
 use crate::{Error, RasterError};
@@ -11,7 +10,8 @@ const BATCH_BYTES: usize = 256 << 10;
 
 /// Reads a scene's rows, fastest from top to bottom. Each thread has its own.
 pub struct Reader<'a> {
-    scene: &'a Scene,
+    sources: &'a [Source],
+    bands: usize,
     /// For each source, a cursor for each plane and each column of chunks.
     cursors: Vec<Vec<Cursor<'a>>>,
     row: Vec<f32>,
@@ -20,21 +20,24 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(scene: &'a Scene) -> Self {
+    pub fn new(sources: &'a [Source], width: usize, bands: usize) -> Self {
         let cursors = |source: &Source| {
             (0..source.planes * source.chunks_across()).map(|_| Cursor::default()).collect()
         };
-        let cursors = scene.sources.iter().map(cursors).collect();
-        Self { scene, cursors, row: vec![0.0; scene.width() * scene.bands()], part: Vec::new() }
+        let cursors = sources.iter().map(cursors).collect();
+        Self { sources, bands, cursors, row: vec![0.0; width * bands], part: Vec::new() }
     }
 
     /// Row `y`, pixel after pixel. No-data is NaN.
     pub fn row(&mut self, y: usize) -> Result<&[f32], Error> {
-        let (all_bands, mut first_band) = (self.scene.bands(), 0);
-        for (source, cursors) in self.scene.sources.iter().zip(&mut self.cursors) {
-            let (across, count) = (source.chunks_across(), source.chunk_bands());
+        let all_bands = self.bands;
+        let mut first_band = 0;
+        for (source, cursors) in self.sources.iter().zip(&mut self.cursors) {
+            let across = source.chunks_across();
+            let count = source.chunk_bands();
             for (index, cursor) in cursors.iter_mut().enumerate() {
-                let (plane, column) = (index / across, index % across);
+                let plane = index / across;
+                let column = index % across;
                 let chunk =
                     (plane * source.chunks_down() + y / source.chunk_height) * across + column;
                 let left = column * source.chunk_width;
@@ -86,7 +89,7 @@ fn blank_no_data(bands: &[Band], values: &mut [f32]) {
     }
 }
 
-/// Turns the places in a palette that fill the first third of `values` into their colours.
+/// Turns the palette indices that fill the first third of `values` into their colours.
 fn look_up(palette: &[[f32; 3]], values: &mut [f32]) {
     for pixel in (0..values.len() / 3).rev() {
         let colour = palette.get(values[pixel] as usize).filter(|_| !values[pixel].is_nan());
@@ -144,7 +147,8 @@ impl<'a> Cursor<'a> {
             let left_out = bands.iter().any(|band| band.no_data[0].is_some() && !band.is_mask);
             stored.fill(if left_out { f32::NAN } else { 0.0 });
         } else {
-            let (row, row_bytes) = (y % source.chunk_height, source.chunk_row_bytes());
+            let row = y % source.chunk_height;
+            let row_bytes = source.chunk_row_bytes();
             if chunk != self.chunk || !self.rows.contains(&row) {
                 let height = source.chunk_height.min(source.height - (y - row));
                 self.decode(source, chunk, row..height.min(row + batch_rows(source)), height)?;
@@ -169,8 +173,8 @@ impl<'a> Cursor<'a> {
         rows: Range<usize>,
         height: usize,
     ) -> io::Result<()> {
-        let (row_bytes, Range { start, end }) =
-            (source.chunk_row_bytes(), source.chunks[chunk].clone());
+        let row_bytes = source.chunk_row_bytes();
+        let Range { start, end } = source.chunks[chunk].clone();
         let bytes_in = |rows: usize| rows as u64 * row_bytes as u64;
         let held = std::mem::take(&mut self.rows);
         let (mut stream, next) = match self.stream.take() {
@@ -188,7 +192,8 @@ impl<'a> Cursor<'a> {
             source.encoding.restore(row, source.stored_bands());
         }
         self.stream = (rows.end < height).then_some(stream);
-        (self.chunk, self.rows) = (chunk, rows);
+        self.chunk = chunk;
+        self.rows = rows;
         Ok(())
     }
 }

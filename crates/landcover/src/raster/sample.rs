@@ -48,7 +48,9 @@ impl Sample {
         let unless_fill = |value: f32| if value.abs() < FILL { value } else { f32::NAN };
         match self {
             Self::Packed(bits) => {
-                let (mut bytes, mut held, mut count) = (bytes.iter(), 0u32, 0);
+                let mut bytes = bytes.iter();
+                let mut held = 0u32;
+                let mut count = 0;
                 for value in values {
                     while count < bits {
                         held = held << 8 | bytes.next().map_or(0, |&byte| byte.into());
@@ -73,7 +75,7 @@ impl Sample {
     }
 }
 
-/// What was taken from each value before compression.
+/// What was subtracted from each value before compression.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Predictor {
     None,

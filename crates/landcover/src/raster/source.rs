@@ -1,11 +1,10 @@
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::Range;
 use std::path::PathBuf;
 
 use super::Georeference;
 use super::codec::Codec;
 use super::sample::Encoding;
+use super::store::Store;
 
 /// One picture, as a grid of chunks (strips or tiles) that each decode on their own.
 pub struct Source {
@@ -60,39 +59,5 @@ impl Source {
     /// The decoded bytes of one row of a chunk.
     pub fn chunk_row_bytes(&self) -> usize {
         (self.chunk_width * self.stored_bands() * self.encoding.sample.bits()).div_ceil(8)
-    }
-}
-
-/// Bytes that several threads read at once, each at its own place.
-pub enum Store {
-    File(File),
-    Memory(Vec<u8>),
-}
-
-impl Store {
-    pub fn part(&self, range: Range<u64>) -> Part<'_> {
-        Part { store: self, range }
-    }
-}
-
-pub struct Part<'a> {
-    store: &'a Store,
-    range: Range<u64>,
-}
-
-impl Read for Part<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Range { start, end } = self.range;
-        let wanted = end.saturating_sub(start).min(buffer.len() as u64) as usize;
-        let buffer = &mut buffer[..wanted];
-        let count = match self.store {
-            #[cfg(unix)]
-            Store::File(file) => std::os::unix::fs::FileExt::read_at(file, buffer, start)?,
-            #[cfg(windows)]
-            Store::File(file) => std::os::windows::fs::FileExt::seek_read(file, buffer, start)?,
-            Store::Memory(bytes) => bytes.get(start as usize..).unwrap_or_default().read(buffer)?,
-        };
-        self.range.start += count as u64;
-        Ok(count)
     }
 }

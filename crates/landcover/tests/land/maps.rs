@@ -39,6 +39,7 @@ fn a_loaded_model_scores_the_pixels_that_have_data() {
 #[test]
 fn a_model_of_version_1_keeps_its_answers() {
     let model = Model::load(fixture("land-v1.model")).unwrap();
+    assert_eq!(model.to_bytes().unwrap(), fs::read(fixture("land-v1.model")).unwrap());
     let classes = model.classes().iter().map(|class| (class.value, &*class.name, class.colour));
     assert!(classes.eq([
         (1, "forest", [28, 112, 54]),
@@ -53,7 +54,8 @@ fn a_model_of_version_1_keeps_its_answers() {
 #[test]
 fn a_scene_in_other_units_is_refused() {
     let folder = Folder::new();
-    let (model, path) = (folder.model(NAMES), folder.path("other.tif"));
+    let model = folder.model(NAMES);
+    let path = folder.path("other.tif");
     let picture = image::open(folder.path("scene.tif")).unwrap();
     picture.to_rgb16().save(&path).unwrap();
     assert_refused(model.map(&open(&path), |_| {}), "times larger than those");
@@ -151,7 +153,8 @@ fn a_png_has_the_map_above_its_legend() {
 #[test]
 fn a_failed_map_loses_nothing() {
     let folder = Folder::new();
-    let (model, before) = (folder.model(NAMES), fs::read(folder.path("scene.tif")).unwrap());
+    let model = folder.model(NAMES);
+    let before = fs::read(folder.path("scene.tif")).unwrap();
     assert_refused(
         model.write_map(&folder.scene(), folder.path("./scene.tif")),
         "one of the scene's own files",
@@ -165,10 +168,38 @@ fn a_failed_map_loses_nothing() {
     damaged[before.len() / 2..][..200].fill(0xFF);
     fs::write(folder.path("damaged.tif"), damaged).unwrap();
     let damaged = Scene::open(&[folder.path("damaged.tif")]).unwrap();
+    model.write_map(&folder.scene(), folder.path("map.tif")).unwrap();
+    let old_map = fs::read(folder.path("map.tif")).unwrap();
     assert_refused(
-        model.write_map(&damaged, folder.path("scene.tif")),
+        model.write_map(&damaged, folder.path("map.tif")),
         "damaged.tif: the picture is damaged: row",
     );
     assert_eq!(fs::read(folder.path("scene.tif")).unwrap(), before);
-    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
+    assert_eq!(fs::read(folder.path("map.tif")).unwrap(), old_map);
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 3);
+}
+
+#[test]
+fn a_map_replaces_only_a_map() {
+    let folder = Folder::new();
+    let model = folder.model(NAMES);
+    for (name, is_map) in [
+        ("map-v1.tif", true),
+        ("map-v1.png", true),
+        ("exact/plain.tif", false),
+        ("holed/palette.tif", false),
+        ("exact/palette.png", false),
+        ("ground.png", false),
+    ] {
+        let old = fs::read(fixture(name)).unwrap();
+        let path = folder.path(&name.replace('/', "-"));
+        fs::write(&path, &old).unwrap();
+        let outcome = model.write_map(&folder.scene(), &path);
+        assert_eq!(fs::read(&path).unwrap() != old, is_map, "{name}");
+        if is_map {
+            model.write_map(&folder.scene(), &path).unwrap();
+        } else {
+            assert_refused(outcome, "a map replaces only a map");
+        }
+    }
 }

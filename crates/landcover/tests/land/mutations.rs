@@ -12,9 +12,11 @@ fn picture_and_model() -> (Scene, Model) {
 
 #[test]
 fn rasters() {
-    let (folder, (_, model)) = (tempfile::tempdir().unwrap(), picture_and_model());
+    let folder = tempfile::tempdir().unwrap();
+    let (_, model) = picture_and_model();
     let files = ["exact", "lossy", "holed"].into_iter().flat_map(fixtures);
-    let (files, path) = (files.map(|file| fs::read(file).unwrap()), folder.path().join("mutant"));
+    let files = files.map(|file| fs::read(file).unwrap());
+    let path = folder.path().join("mutant");
     let placed = fixture("exact/plain.tif");
     mutants::check(&files.collect::<Vec<_>>(), 3000, |bytes| {
         // Rewriting a file in place would make some file systems flush it.
@@ -29,7 +31,8 @@ fn rasters() {
 
 #[test]
 fn models() {
-    let (folder, (scene, model)) = (tempfile::tempdir().unwrap(), picture_and_model());
+    let folder = tempfile::tempdir().unwrap();
+    let (scene, model) = picture_and_model();
     mutants::check_models(&[model.to_bytes().unwrap()], 2000, |bytes| {
         let Ok(mutant) = Model::from_bytes(bytes) else { return false };
         if mutant.classes() == model.classes() {
@@ -43,7 +46,8 @@ fn models() {
 
 #[test]
 fn labels() {
-    let (folder, (scene, model)) = (tempfile::tempdir().unwrap(), picture_and_model());
+    let folder = tempfile::tempdir().unwrap();
+    let (scene, model) = picture_and_model();
     let path = folder.path().join("mutant.csv");
     let tables = [
         "x,y,class\n0,0,water\n18,0,forest\n0,17,农田\n",

@@ -18,7 +18,8 @@ fn picture() -> RgbImage {
 
 #[test]
 fn each_compression_reads_the_same_in_small_strips_and_in_one_large_one() {
-    let (folder, expected) = (Folder::new(), true_values(600, 400));
+    let folder = Folder::new();
+    let expected = true_values(600, 400);
     let deflate = Compression::Deflate(DeflateLevel::Fast);
     for compression in [Compression::Uncompressed, Compression::Lzw, deflate, Compression::Packbits]
     {

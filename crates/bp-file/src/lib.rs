@@ -2,20 +2,29 @@
 //!
 //! The model is encoded by bincode, which stores fields by position and not by name. Any change to
 //! a stored type is therefore a new format. Each kind of model counts its own versions in
-//! [`ModelFile::VERSION`], and reads its older ones in [`ModelFile::migrate`].
+//! [`ModelFile::VERSION`], and reads its older ones in [`ModelFile::migrate`]. [`stored_as!`] keeps
+//! the stored types apart from the types that the code works with.
+
+mod replace;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+pub use self::replace::replace;
 
 /// The first bytes of every model file.
 pub const MAGIC: &[u8; 8] = b"BPMODEL\n";
 
 /// The largest model file, in bytes.
 pub const MAX_BYTES: usize = 256 << 20;
+
+/// Where the header has the CRC-32 of all that follows it.
+const CHECKSUM: Range<usize> = 12..16;
 
 const ENCODING: bincode::config::Configuration<
     bincode::config::LittleEndian,
@@ -107,10 +116,12 @@ pub trait ModelFile: Serialize + DeserializeOwned {
 
     /// The bytes of the model's file.
     fn to_bytes(&self) -> Result<Vec<u8>, FormatError> {
-        let body = bincode::serde::encode_to_vec((Self::KIND, self), ENCODING).map_err(damaged)?;
-        let checksum = crc32fast::hash(&body);
-        let bytes =
-            [MAGIC, &Self::VERSION.to_le_bytes()[..], &checksum.to_le_bytes(), &body].concat();
+        // The checksum is filled in afterwards, so that a large body is not copied.
+        let mut bytes = [MAGIC, &Self::VERSION.to_le_bytes()[..], &[0; 4]].concat();
+        bincode::serde::encode_into_std_write((Self::KIND, self), &mut bytes, ENCODING)
+            .map_err(damaged)?;
+        let checksum = crc32fast::hash(&bytes[CHECKSUM.end..]);
+        bytes[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
         if bytes.len() > MAX_BYTES { Err(FormatError::TooLarge) } else { Ok(bytes) }
     }
 
@@ -157,7 +168,8 @@ pub fn load_with<T>(
     decode: impl FnOnce(&[u8]) -> Result<T, FormatError>,
 ) -> Result<T, FileError> {
     let load = || {
-        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        let mut file = File::open(path)?;
+        let mut bytes = Vec::new();
         (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
         if bytes != MAGIC {
             return Err(FormatError::NotAModel);
@@ -169,24 +181,6 @@ pub fn load_with<T>(
         decode(&bytes)
     };
     load().map_err(|cause| FileError { path: path.into(), cause })
-}
-
-/// Has `write` fill a new file beside `path`, which takes the place of `path` only once it is whole.
-pub fn replace<E: From<io::Error>>(
-    path: &Path,
-    write: impl FnOnce(&mut File) -> Result<(), E>,
-) -> Result<(), E> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // `File::create_new` gives the usual permissions, where tempfile's own are private.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    write(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
 }
 
 /// Checks the header, and returns the kind and the encoded model.
@@ -206,4 +200,54 @@ fn open(bytes: &[u8]) -> Result<(&str, Body<'_>), FormatError> {
 
 fn damaged(cause: impl ToString) -> FormatError {
     FormatError::Damaged(cause.to_string())
+}
+
+/// Implements `Serialize` and `Deserialize` for working types through their stored types.
+///
+/// A stored type is a frozen copy of the fields, declared with serde's `remote` attribute. Its own
+/// order decides the encoding, so reordering the working type changes no file. A new working field
+/// does not compile until the stored type either skips it, as here, or gets a new version.
+///
+/// ```
+/// use bp_file::{ModelFile, stored_as};
+/// use serde::{Deserialize, Serialize};
+///
+/// struct Dial {
+///     turns: u32,
+///     gain: f32,
+/// }
+///
+/// #[derive(Serialize, Deserialize)]
+/// #[serde(remote = "Dial")]
+/// struct DialV1 {
+///     gain: f32,
+///     #[serde(skip)]
+///     turns: u32,
+/// }
+///
+/// stored_as! { Dial => DialV1 }
+///
+/// impl ModelFile for Dial {
+///     const KIND: &'static str = "dial";
+/// }
+///
+/// let dial = Dial::from_bytes(&Dial { turns: 3, gain: 0.5 }.to_bytes()?)?;
+/// assert_eq!((dial.turns, dial.gain), (0, 0.5));
+/// # Ok::<(), bp_file::FormatError>(())
+/// ```
+#[macro_export]
+macro_rules! stored_as {
+    ($($working:ty => $stored:ty),+ $(,)?) => {$(
+        impl ::serde::Serialize for $working {
+            fn serialize<S: ::serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+                <$stored>::serialize(self, out)
+            }
+        }
+
+        impl<'de> ::serde::Deserialize<'de> for $working {
+            fn deserialize<D: ::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                <$stored>::deserialize(input)
+            }
+        }
+    )+};
 }
