@@ -1,6 +1,7 @@
 //! The project's own automation, run as `cargo xtask`.
 
 mod bench;
+mod hanzi;
 mod models;
 mod mutate;
 mod process;
@@ -19,6 +20,8 @@ enum Task {
     Ci,
     /// Make the photos, tables and scene in fixtures/ afresh
     Fixtures,
+    /// Draw the sheet of hanzi that synthetic plates use
+    Hanzi(hanzi::Args),
     /// Retrain the built-in models
     Models(models::Args),
     /// Feed many damaged files to every parser
@@ -32,6 +35,7 @@ fn main() -> anyhow::Result<()> {
             let test = ["test", "--test", "fixtures", "--test", "manual", "the_fixtures_are"];
             process::run(process::cargo().args(test).env("REWRITE_FIXTURES", "1"))
         }
+        Task::Hanzi(args) => hanzi::run(&args),
         Task::Models(args) => models::run(&args),
         Task::Mutate(args) => mutate::run(&args),
         Task::Ci => process::run(&mut Command::new(process::root().join(".ci/run"))),

@@ -28,9 +28,10 @@ pub fn run(args: &Args) -> Result<()> {
 fn default_reader(data: &Path, models: &Path) -> Result<()> {
     let checkpoints = process::root().join("target/checkpoints");
     let mut train = Command::new(process::release_binary("plate-cli", "plate")?);
-    train.arg("train").arg(data).arg("--checkpoints").arg(&checkpoints);
+    train.arg("train").arg(data).arg("--from").arg(models.join("version-1.model"));
+    train.arg("--checkpoints").arg(&checkpoints);
     process::run(train.arg("--out").arg(models.join("default.model")))?;
-    // Left in place, they would make the next run a copy of this one whatever had changed.
+    // Otherwise the next run would resume from these finished checkpoints, and train nothing.
     Ok(std::fs::remove_dir_all(checkpoints)?)
 }
 

@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Parser;
 use common::{Data, jpeg, table_head};
-use image::imageops;
+use image::{RgbImage, imageops};
 use plate_pipeline::layout::{Form, Layouts, PROVINCES};
-use plate_pipeline::{Picture, Reader};
+use plate_pipeline::{Picture, Quad, Reader};
 use plate_train::rng::Rng;
 use plate_train::synth::{Design, Typefaces, paste_in_colour};
 use rayon::prelude::*;
@@ -25,6 +25,9 @@ struct Args {
     /// The folder of glyphs to draw with
     #[arg(long)]
     glyphs: PathBuf,
+    /// A model file to read with
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
     /// Save the pictures that are not read here
     #[arg(long, value_name = "DIR")]
     failures: Option<PathBuf>,
@@ -32,7 +35,7 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let reader = Reader::default();
+    let reader = args.model.as_ref().map_or_else(|| Ok(Reader::default()), Reader::load)?;
     let mut typefaces = Typefaces::default();
     typefaces.add_glyphs(&args.glyphs)?;
     let mut hosts = Vec::new();
@@ -105,6 +108,43 @@ fn main() -> Result<()> {
     for (name, [plates, read, kind, wrong]) in tallies {
         let percent = |count: usize| 100.0 * count as f64 / plates as f64;
         println!("| {name} | {plates} | {:.1}% | {:.1}% | {wrong} |", percent(read), percent(kind));
+    }
+    blurred_provinces(&reader, &hosts, &typefaces)
+}
+
+/// Blurs as many plates of each province, and counts which province each wrong guess goes to.
+fn blurred_provinces(
+    reader: &Reader,
+    hosts: &[(RgbImage, Quad)],
+    typefaces: &Typefaces,
+) -> Result<()> {
+    let layout = Layouts::builtin().commonest(Form::ONE_ROW);
+    let cases = Vec::from_iter(PROVINCES.chars().flat_map(|province| [province; EACH / 2]));
+    let wrong_guess = |(index, &province): (usize, &char)| {
+        let mut rng = Rng::new(&[u64::MAX - 1, index as u64]);
+        let mut design = Design::random(layout, &mut rng);
+        design.text = [province].into_iter().chain(design.text.chars().skip(1)).collect();
+        let (mut photo, quad) = rng.pick(hosts).clone();
+        paste_in_colour(&mut photo, &design, typefaces, &quad.grown([0.02; 2]), &mut rng);
+        let blurred = imageops::fast_blur(&photo, quad.width() * rng.between(0.015, 0.03));
+        let readings = reader.read(&Picture::decode(&jpeg(&blurred, 1)?)?.frame());
+        let guess = readings
+            .plates
+            .iter()
+            .chain(&readings.refused)
+            .next()
+            .and_then(|plate| plate.text.chars().next());
+        Ok(guess.filter(|&guess| guess != province && PROVINCES.contains(guess)))
+    };
+    let guesses: Vec<_> = cases.par_iter().enumerate().map(wrong_guess).collect::<Result<_>>()?;
+    let guesses = Vec::from_iter(guesses.into_iter().flatten());
+    let count = |province| guesses.iter().filter(|&&guess| guess == province).count();
+    let mut provinces = Vec::from_iter(PROVINCES.chars());
+    provinces.sort_by_key(|&province| std::cmp::Reverse(count(province)));
+    println!("\nOf {} blurred plates, {} were given another province.", cases.len(), guesses.len());
+    table_head(&["Guess", "Share of the wrong guesses"]);
+    for &province in &provinces[..3] {
+        println!("| {province} | {:.1}% |", 100.0 * count(province) as f64 / guesses.len() as f64);
     }
     Ok(())
 }

@@ -50,7 +50,7 @@ fn main() -> Result<()> {
         photo
             .write_with_encoder(JpegEncoder::new_with_quality(fs::File::create(&file)?, QUALITY))?;
         if !trains {
-            others.push(Label { file, text: label.text.clone(), corners: None });
+            others.push(Label { file, text: label.text.clone(), corners: None, colour: None });
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
-use plate_pipeline::{DEFAULT_THRESHOLD, Reader};
+use plate_pipeline::{DEFAULT_THRESHOLD, Home, Options, Reader, Region, Rotation};
 
 #[derive(clap::Args)]
 pub struct ReaderArgs {
@@ -14,6 +14,19 @@ pub struct ReaderArgs {
     /// `default`, `classic` (the textbook reader), or a file made by `plate train`
     #[arg(short, long, default_value = "default")]
     model: PathBuf,
+    /// The province, or province and office, of most local plates, such as 川 or 川A. It settles a
+    /// doubtful character and never overrules a clear one. May be repeated
+    #[arg(long, value_name = "PROVINCE", value_delimiter = ',')]
+    home: Vec<Home>,
+    /// Report only plates whose centre is in this box, in pixels. Six or more numbers are a polygon's corners
+    #[arg(long, value_name = "X,Y,W,H", allow_hyphen_values = true)]
+    region: Option<Region>,
+    /// Ignore narrower plates. Below 40, search more finely
+    #[arg(long, value_name = "PX", value_parser = Options::parse_min_width)]
+    min_width: Option<f32>,
+    /// Turn pictures clockwise by 90, 180 or 270 degrees first
+    #[arg(long, value_name = "DEGREES")]
+    rotate: Option<Rotation>,
     /// How many pictures to read at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     jobs: Option<usize>,
@@ -25,7 +38,13 @@ impl ReaderArgs {
             Some(reader) => reader,
             None => Reader::load(&self.model)?,
         };
-        Ok(reader.with_threshold(self.threshold))
+        let options = Options {
+            home: self.home.clone(),
+            region: self.region.clone(),
+            min_width: self.min_width,
+            rotate: self.rotate,
+        };
+        Ok(reader.with_threshold(self.threshold).with_options(options)?)
     }
 
     pub fn jobs(&self) -> usize {

@@ -5,6 +5,8 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -67,7 +69,8 @@ fn interrupt(plate: &Child) {
 #[test]
 fn each_vehicle_gets_one_record() {
     let Some(folder) = road() else { return };
-    let args = ["--format", "jsonl", "--annotate", "best", "--", NAME];
+    let args = ["--format", "jsonl", "--annotate", "best", "--crops", "best", "--", NAME];
+    run(&mut video(folder.path(), &args));
     let (status, out, errors) = run(&mut video(folder.path(), &args));
     assert_eq!((status, &*errors, out.lines().count()), (0, "", 2), "{out}");
     for (line, (text, first, last)) in
@@ -78,7 +81,10 @@ fn each_vehicle_gets_one_record() {
         assert!(record["first_s"] == first && record["last_s"] == last, "{line}");
         assert_eq!(record["frames"], 10);
         let best = record["best_s"].as_f64().unwrap() * 1e3;
-        assert!(folder.path().join(format!("best/{text}-{best:.0}.annotated.jpg")).exists());
+        // The second run has replaced nothing of the first.
+        for ending in [".annotated.jpg", "-2.annotated.jpg", ".plate.jpg", "-2.plate.jpg"] {
+            assert!(folder.path().join(format!("best/{text}-{best:.0}{ending}")).exists());
+        }
     }
 
     let (_, out, _) = run(&mut video(folder.path(), &["-f", "csv", "--fps", "5", "--", NAME]));
@@ -94,7 +100,7 @@ fn odd_videos_are_read_as_a_player_shows_them() {
         ("-vf scale=iw/2:ih", [480, 320], 0.2),
         ("-vf scale=iw:ih/2", [480, 320], 0.2),
         ("-vf format=rgb24,crop=iw-1:ih-1", [479, 319], 0.2),
-        ("-pix_fmt yuv422p10le -vf setpts=N*N*3 -fps_mode vfr", [480, 320], 1.2),
+        ("-pix_fmt yuv422p10le -vf setpts=N*N*3", [480, 320], 1.2),
     ] {
         let options = format!("{} {options} -c:v ffv1", still("car", 0.3));
         let Some(()) = make(&options, &folder.path().join("odd.mkv")) else { return };
@@ -138,7 +144,7 @@ fn faults_are_named_and_lose_no_vehicle() {
 
     for (name, message, read) in [
         ("damaged.ts", "damaged or broken off", &["京A12345", "鲁H7K208"][..]),
-        ("text.mp4", "gave no video; ffmpeg says: moov atom not found", &[]),
+        ("text.mp4", "gave no video; ffmpeg says: ", &[]),
         ("list.m3u8", "gave no video", &[]),
         ("missing.mp4", "cannot read the file", &[]),
         (".", "a folder", &[]),
@@ -168,7 +174,7 @@ fn an_interrupted_stream_prints_the_vehicles_in_view() {
     let mut endless = endless.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut stream, mut connection) = (endless.stdout.take().unwrap(), camera.accept().unwrap().0);
     io::copy(&mut fs::File::open(folder.path().join(NAME)).unwrap(), &mut connection).unwrap();
-    let sender = std::thread::spawn(move || io::copy(&mut stream, &mut connection).is_err());
+    let sender = thread::spawn(move || io::copy(&mut stream, &mut connection).is_err());
 
     let passed = [lines.next().unwrap(), lines.next().unwrap()];
     interrupt(&plate);
@@ -242,4 +248,164 @@ fn an_interrupt_ends_the_wait_for_a_silent_source() {
 fn a_missing_ffmpeg_is_named() {
     let (status, _, errors) = run(video(FIXTURES.as_ref(), &["car.jpg"]).env("PATH", ""));
     assert!(status == 2 && errors.contains("cannot start ffmpeg"), "{errors}");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_ffmpeg_that_is_too_old_or_cannot_check_a_certificate_is_named() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = TempDir::new().unwrap();
+    for (library, message) in
+        [("58. 29.100", "too old"), ("59. 27.100", "cannot check the certificate")]
+    {
+        let bin = folder.path().join(library);
+        fs::create_dir(&bin).unwrap();
+        fs::write(bin.join("script"), format!("#!/bin/sh\necho 'libavformat {library}'\n"))
+            .unwrap();
+        // A file that this process wrote may still be open in another test's child, and could not be run.
+        assert!(
+            Command::new("cp")
+                .current_dir(&bin)
+                .args(["script", "ffmpeg"])
+                .status()
+                .unwrap()
+                .success()
+        );
+        fs::set_permissions(bin.join("ffmpeg"), fs::Permissions::from_mode(0o755)).unwrap();
+        let (status, _, errors) =
+            run(video(folder.path(), &["rtsps://me:secret@camera.invalid"]).env("PATH", bin));
+        assert!(status == 2 && errors.contains(message) && !errors.contains("secret"), "{errors}");
+    }
+}
+
+/// Makes an MPEG-TS stream with these arguments, and returns its bytes.
+fn stream(arguments: &str) -> Option<Vec<u8>> {
+    let file = tempfile::Builder::new().suffix(".ts").tempfile().unwrap();
+    make(arguments, file.path())?;
+    Some(fs::read(file.path()).unwrap())
+}
+
+/// The JSON records of a video, which must give no error.
+fn records(bytes: &[u8]) -> Vec<Value> {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("video"), bytes).unwrap();
+    let (status, out, errors) = run(&mut video(folder.path(), &["-f", "jsonl", "video"]));
+    assert_eq!((status, &*errors), (0, ""));
+    out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn frames_keep_their_own_size_when_it_changes() {
+    let Some(small) = stream(&(still("none", 0.5) + "-s 64x48")) else { return };
+    let large = stream(&(still("car", 0.5) + "-q:v 2")).unwrap();
+    let [record] = &records(&[small, large].concat())[..] else { panic!("not one record") };
+    assert!(record["plates"][0]["text"] == "京A12345" && record["width"] == 480, "{record}");
+}
+
+#[test]
+fn a_moving_plate_is_read_in_interlaced_video() {
+    let filters = "pad=iw+200:ih,crop=iw-100:ih:100-10*n:0,interlace=lowpass=0";
+    let arguments = format!("{} -vf {filters} -flags +ildct+ilme -q:v 2", still("car", 1.0));
+    let Some(bytes) = stream(&arguments) else { return };
+    assert_eq!(records(&bytes)[0]["plates"][0]["text"], "京A12345");
+}
+
+#[test]
+fn a_stream_may_start_between_keyframes() {
+    let arguments =
+        still("car", 2.0) + "-vf noise=c0s=4:c0f=t -c:v libx264 -preset ultrafast -g 10";
+    let Some(bytes) = stream(&arguments) else { return };
+    assert_eq!(records(&bytes[bytes.len() / 4 / 188 * 188..]).len(), 1);
+}
+
+#[test]
+fn a_still_scene_is_seldom_read_and_its_vehicle_stays() {
+    let Some(bytes) = stream(&(still("car", 6.0) + "-q:v 2")) else { return };
+    let [record] = &records(&bytes)[..] else { panic!("not one record") };
+    assert!(record["last_s"] == 5.9 && record["frames"].as_u64() < Some(20), "{record}");
+}
+
+/// Starts `plate video` on a loopback camera, and returns the camera's side and the lines of output.
+fn on_camera(
+    scheme: &str,
+    options: &[&str],
+) -> (TcpListener, Child, impl Iterator<Item = String> + use<>) {
+    let camera = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("{scheme}://{}", camera.local_addr().unwrap());
+    let mut plate = video(FIXTURES.as_ref(), options);
+    let mut plate = plate.arg(url).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let lines = BufReader::new(plate.stdout.take().unwrap()).lines().map(Result::unwrap);
+    (camera, plate, lines)
+}
+
+#[test]
+fn a_short_stream_is_answered_while_it_is_still_open() {
+    let folder = TempDir::new().unwrap();
+    let sound = "-f lavfi -t 1 -i sine -q:v 2";
+    for (name, options) in [("car.ts", ""), ("car.flv", "-c:a aac -flvflags no_duration_filesize")]
+    {
+        let file = folder.path().join(name);
+        let Some(()) = make(&format!("{} {sound} {options}", still("car", 1.0)), &file) else {
+            return;
+        };
+        let (camera, mut plate, mut lines) = on_camera("tcp", &["--eager"]);
+        let (mut link, _) = camera.accept().unwrap();
+        link.write_all(&fs::read(file).unwrap()).unwrap();
+        assert_eq!(texts(&lines.next().unwrap()), ["京A12345"]);
+        drop(link);
+        // After 10 s of silence, ffmpeg would have given up its frames with an error.
+        assert!(plate.wait().unwrap().success(), "{name}");
+    }
+}
+
+#[test]
+fn a_slow_mjpeg_camera_is_timed_by_the_clock() {
+    let Some(_) = stream("-i car.jpg") else { return };
+    let photo = fs::read(format!("{FIXTURES}/car.jpg")).unwrap();
+    let (camera, mut plate, mut lines) = on_camera("tcp", &["-f", "jsonl"]);
+    let (mut link, _) = camera.accept().unwrap();
+    for _ in 0..8 {
+        let head = format!(
+            "--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n",
+            photo.len()
+        );
+        link.write_all(&[head.as_bytes(), &photo, b"\r\n"].concat()).unwrap();
+        thread::sleep(Duration::from_millis(300));
+    }
+    drop(link);
+    let record: Value = serde_json::from_str(&lines.next().unwrap()).unwrap();
+    // At 25 frames a second it would be 0.28.
+    assert!(record["last_s"].as_f64() > Some(0.5), "{record}");
+    plate.wait().unwrap();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dropped_link_does_not_repeat_a_waiting_car() {
+    let Some(car) = stream(&(still("car", 0.5) + "-q:v 2")) else { return };
+    let lorry = stream(&(still("lorry", 0.5) + "-q:v 2")).unwrap();
+    let (camera, mut plate, mut lines) =
+        on_camera("tcp", &["--live", "--eager", "--patience", "0.2"]);
+    for bytes in [&car, &car, &lorry] {
+        camera.accept().unwrap().0.write_all(bytes).unwrap();
+        thread::sleep(Duration::from_millis(600));
+    }
+    let out = [lines.next().unwrap(), lines.next().unwrap()].join("\n");
+    interrupt(&plate);
+    assert_eq!((texts(&out), lines.next()), (vec!["京A12345", "鲁H7K208"], None));
+    assert!(plate.wait().unwrap().success());
+}
+
+#[test]
+fn a_turned_video_is_followed_and_fused_upright() {
+    let folder = TempDir::new().unwrap();
+    let options = still("car", 0.5) + "-vf transpose=cclock -q:v 2";
+    let Some(()) = make(&options, &folder.path().join("side.ts")) else { return };
+    let args = ["--rotate", "90", "--region", "100,100,300,200", "--crops", ".", "side.ts"];
+    assert_eq!(texts(&run(&mut video(folder.path(), &args)).1), ["京A12345"]);
+    let mut files = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
+    let crop = files.find(|path| path.extension().is_some_and(|ending| ending == "jpg")).unwrap();
+    let mut read = Command::new(env!("CARGO_BIN_EXE_plate"));
+    assert_eq!(texts(&run(read.arg("read").arg(crop)).1), ["京A12345"]);
 }

@@ -171,7 +171,7 @@ mod tests {
     use super::*;
 
     const NEEDED: &str = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新\
-        0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ挂学警港澳使领?";
+        0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ挂学警港澳使领民航应急?";
 
     #[test]
     fn every_character_fills_its_cell_and_differs_from_the_rest() {

@@ -5,7 +5,9 @@ use plate_pipeline::finder::{self, Finder};
 use plate_pipeline::internals::shapes::STRIP;
 use plate_pipeline::internals::shapes::finder::{CELL, GOOD_SCORE, cell_centre};
 use plate_pipeline::internals::view;
-use plate_pipeline::{Frame, Halves, Plate, Pyramid, Reader, Readings, Recogniser, classic};
+use plate_pipeline::{
+    Frame, Plate, Pyramid, PyramidBuffers, Reader, Readings, Recogniser, classic,
+};
 
 use crate::explain::{Explanation, SeenPlate};
 
@@ -13,26 +15,26 @@ use crate::explain::{Explanation, SeenPlate};
 const CUT_WIDTH: u32 = 20;
 
 impl Explanation {
-    /// What the stages of `reader` saw on the way to `readings`.
+    /// What the stages of `reader` saw on the way to `readings`. If the reader turns frames, give
+    /// this the turned one.
     pub fn of(reader: &Reader, frame: &Frame, readings: &Readings) -> Self {
-        let model = reader.model();
-        let mut luma = Vec::new();
-        let mut halves = Halves::default();
-        let pyramid = halves.build(frame.luma(&mut luma));
-        let levels = Finder::first_level(&pyramid)..;
-        let candidates = model.finder.find(&pyramid, levels, GOOD_SCORE, &mut Default::default());
-        let plates = readings.plates.iter().chain(&readings.refused);
-        Self {
-            heat: heat(&model.finder, &pyramid, frame),
-            candidates: candidates.iter().map(|candidate| candidate.quad).collect(),
-            plates: plates.map(|plate| seen(reader, &pyramid, plate)).collect(),
-        }
+        let finder = &reader.model().finder;
+        let size = [frame.width() as f32, frame.height() as f32];
+        let first = Finder::first_level_for(size, reader.options().min_width);
+        PyramidBuffers::default().with(frame, first, |pyramid| {
+            let candidates = finder.find(pyramid, first.., GOOD_SCORE, &mut Default::default());
+            let plates = readings.plates.iter().chain(&readings.refused);
+            Self {
+                heat: heat(finder, pyramid, first, frame),
+                candidates: candidates.iter().map(|candidate| candidate.quad).collect(),
+                plates: plates.map(|plate| seen(reader, pyramid, plate)).collect(),
+            }
+        })
     }
 }
 
 /// The finder's scores over all the levels that it searches, each as a spot at its cell's centre.
-fn heat(finder: &Finder, pyramid: &Pyramid, frame: &Frame) -> GrayImage {
-    let first = Finder::first_level(pyramid);
+fn heat(finder: &Finder, pyramid: &Pyramid, first: usize, frame: &Frame) -> GrayImage {
     let mut scratch = finder::Scratch::default();
     let [width, height] = [frame.width(), frame.height()].map(|side| (side >> first).max(1));
     let mut heat = GrayImage::new(width as u32, height as u32);

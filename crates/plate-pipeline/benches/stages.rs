@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use criterion::Criterion;
 use plate_pipeline::finder::Finder;
-use plate_pipeline::{Colour, Frame, Halves, Picture, PixelFormat, Reader};
+use plate_pipeline::{Frame, Picture, PixelFormat, PyramidBuffers, Reader};
 
 fn main() {
     let photo =
@@ -33,25 +33,23 @@ fn stages(criterion: &mut Criterion, bytes: &[u8]) {
     let reader = Reader::default();
     let frame = picture.frame();
     let model = reader.model();
-    let mut luma = Vec::new();
     let plate = reader.read(&frame).plates.into_iter().next().expect("the photo shows a plate");
     let layout = &plate.layout;
-    let grey = frame.luma(&mut luma);
     let quad = &plate.corners;
-    let mut halves = Halves::default();
+    let first_level = Finder::first_level_for([frame.width() as f32, frame.height() as f32], None);
+    let mut buffers = PyramidBuffers::default();
     time(criterion, "read", || reader.read(&frame));
-    time(criterion, "shrink", || halves.build(grey).frame());
+    time(criterion, "shrink", || buffers.with(&frame, first_level, |pyramid| pyramid.frame()));
 
-    let pyramid = &halves.build(grey);
-    let (mut finder, mut aligner, mut segmenter) = Default::default();
-    time(criterion, "find", || {
-        model.finder.find(pyramid, Finder::first_level(pyramid).., 0.35, &mut finder)
+    let (mut finder, mut aligner, mut segmenter, mut colour) = Default::default();
+    buffers.with(&frame, first_level, |pyramid| {
+        time(criterion, "find", || model.finder.find(pyramid, first_level.., 0.35, &mut finder));
+        time(criterion, "align, one pass", || model.aligner.correct(pyramid, quad, &mut aligner));
+        time(criterion, "segment and read", || {
+            model.segmenter.read(pyramid, quad, layout.grid.form, &mut segmenter)
+        });
     });
-    time(criterion, "align, one pass", || model.aligner.correct(pyramid, quad, &mut aligner));
-    time(criterion, "segment and read", || {
-        model.segmenter.read(pyramid, quad, layout.grid.form, &mut segmenter)
-    });
-    time(criterion, "colour", || Colour::judge(&frame, quad, layout));
+    time(criterion, "colour", || model.colour.judge(&frame, quad, &mut colour));
 }
 
 fn luma(criterion: &mut Criterion) {

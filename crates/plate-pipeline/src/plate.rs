@@ -26,12 +26,14 @@ pub struct Plate {
     pub kind: Kind,
     /// The colour of its ground.
     pub colour: Colour,
+    /// The chance that the colour is right; 0 if it is unknown.
+    pub colour_confidence: f32,
     /// Its corners in the upright picture.
     pub corners: Quad,
     /// Each character with its own confidence.
     pub characters: Vec<Character>,
     /// Why the plate was refused, if it was.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(flatten, serialize_with = "reason_and_code")]
     pub reason: Option<Refusal>,
     /// The layout that it was read in.
     #[serde(skip)]
@@ -52,8 +54,9 @@ impl Plate {
             confidence: 1.0,
             kind: layout.kind,
             colour: layout.paints.first().map_or(Colour::Unknown, |paint| paint.ground),
+            colour_confidence: 1.0,
             corners,
-            characters: text.chars().map(|char| Character { char, confidence: 1.0 }).collect(),
+            characters: text.chars().map(|char| Character::new(char, 1.0)).collect(),
             reason: None,
             layout: layout.clone(),
             fit: 1.0,
@@ -69,9 +72,43 @@ pub struct Character {
     pub char: char,
     /// The chance that it is right.
     pub confidence: f32,
+    /// The next guesses, best first, as far as each has a chance of 1%.
+    #[serde(skip_serializing_if = "has_no_guess", serialize_with = "guesses")]
+    pub alternatives: [Option<Guess>; 3],
+}
+
+/// A character that a place may hold instead of the best guess.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Guess {
+    /// The character.
+    pub char: char,
+    /// The chance that it is the right one.
+    pub confidence: f32,
+}
+
+fn has_no_guess(guesses: &[Option<Guess>; 3]) -> bool {
+    guesses.iter().all(Option::is_none)
+}
+
+fn guesses<S: Serializer>(guesses: &[Option<Guess>; 3], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(guesses.iter().flatten())
+}
+
+fn reason_and_code<S: Serializer>(
+    reason: &Option<Refusal>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let fields =
+        reason.map(|reason| [("reason", reason.to_string()), ("code", reason.code().into())]);
+    serializer.collect_map(fields.into_iter().flatten())
 }
 
 impl Character {
+    /// A character with no other guesses.
+    pub const fn new(char: char, confidence: f32) -> Self {
+        Self { char, confidence, alternatives: [None; 3] }
+    }
+
     /// Stands for a character that cannot be seen.
     pub const HIDDEN: char = '?';
 }
@@ -92,9 +129,26 @@ pub enum Refusal {
     UnsureLayout,
     /// The classic reader was given a plate that is not seven characters in one ordinary row.
     NotOrdinary,
+    /// No plate with these characters has this colour.
+    WrongColour,
+    /// It is a plate, but a foreign one, or too dirty or blurred to show any layout.
+    Unreadable,
 }
 
 impl Refusal {
+    /// A word for programs, which stays the same when the sentence is reworded.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::CutByFrame => "cut",
+            Self::Glimpsed => "glimpsed",
+            Self::Covered(_) => "covered",
+            Self::Unsure(_) | Self::UnsureLayout => "uncertain",
+            Self::NotOrdinary => "unsupported",
+            Self::WrongColour => "colour",
+            Self::Unreadable => "unreadable",
+        }
+    }
+
     /// Why a reading falls short of the threshold: its weakest character, or else its layout,
     /// whose chance is `fit`.
     pub fn of_doubt(characters: &[Character], fit: f32) -> Self {
@@ -117,6 +171,8 @@ impl fmt::Display for Refusal {
             Self::Unsure(place) => write!(formatter, "character {place} is uncertain"),
             Self::UnsureLayout => write!(formatter, "the characters may not make a whole plate"),
             Self::NotOrdinary => write!(formatter, "the classic reader cannot read this layout"),
+            Self::WrongColour => write!(formatter, "the colour does not suit the characters"),
+            Self::Unreadable => write!(formatter, "the plate is foreign or illegible"),
         }
     }
 }

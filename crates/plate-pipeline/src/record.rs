@@ -6,17 +6,35 @@ use std::time::{Duration, Instant};
 
 use serde::{Serialize, Serializer};
 
-use crate::{Frame, Picture, PictureError, Reader, Readings};
+use crate::{Frame, OptionError, Options, Picture, PictureError, Reader, Readings, Rotation};
 
 /// Any reader of plates.
 pub trait ReadPlates: Sync {
     /// Finds and reads every plate in a frame.
     fn read(&self, frame: &Frame) -> Readings;
+
+    /// How far it turns a frame before reading it.
+    fn rotation(&self) -> Rotation {
+        Rotation::NONE
+    }
+
+    /// The same reader with some options changed, as a server needs for one request.
+    fn adjusted(&self, _options: Options) -> Result<Box<dyn ReadPlates + Send>, OptionError> {
+        Err(OptionError::Unsupported)
+    }
 }
 
 impl ReadPlates for Reader {
     fn read(&self, frame: &Frame) -> Readings {
         Reader::read(self, frame)
+    }
+
+    fn rotation(&self) -> Rotation {
+        self.options().rotate.unwrap_or_default()
+    }
+
+    fn adjusted(&self, options: Options) -> Result<Box<dyn ReadPlates + Send>, OptionError> {
+        Ok(Box::new(self.clone().with_options(options)?))
     }
 }
 
@@ -72,7 +90,8 @@ impl Report {
         let start = Instant::now();
         let readings = reader.read(frame);
         let read_ms = milliseconds(start.elapsed());
-        Self { width: frame.width(), height: frame.height(), decode_ms: 0.0, read_ms, readings }
+        let [width, height] = reader.rotation().size([frame.width(), frame.height()]);
+        Self { width, height, decode_ms: 0.0, read_ms, readings }
     }
 }
 

@@ -5,12 +5,15 @@ use bp_core::{Layer, ModelFile, Network, Quantised, Shape};
 use plate_pipeline::classic::{ClassicModel, Role};
 use plate_pipeline::finder::Finder;
 use plate_pipeline::layout::{Form, Layouts};
-use plate_pipeline::{Grey, Halves, Model, Quad, Reader};
+use plate_pipeline::{Grey, Halves, Model, Picture, Quad, Reader};
 
 /// Tiny nets with random weights.
 const READER: &[u8] = include_bytes!("fixtures/reader-v1.model");
 /// Knows the provinces 京 and 沪, the letters A and B, and the digits.
 const CLASSIC: &[u8] = include_bytes!("fixtures/classic-v1.model");
+
+/// The first release's built-in reader, which today's is trained from.
+const FIRST_RELEASE: &[u8] = include_bytes!("../models/version-1.model");
 
 const PLACE: Quad = Quad::rectangle([4.0, 4.0], [60.0, 20.0]);
 
@@ -43,6 +46,19 @@ fn a_version_1_reader_gives_its_old_answers() {
     let expected = [0.367, 31.995, 12.007, 0.749, 0.942];
     assert!(numbers.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.01), "{numbers:?}");
     assert_eq!(text, "桂O66665");
+}
+
+#[test]
+fn the_first_release_reads_with_its_own_layouts_and_a_borrowed_colour_net() {
+    let reader = Reader::from_bytes(FIRST_RELEASE).unwrap();
+    let read = |name| {
+        let path = format!("{}/../../fixtures/{name}.jpg", env!("CARGO_MANIFEST_DIR"));
+        let plates = reader.read(&Picture::open(path).unwrap().frame()).plates;
+        Vec::from_iter(plates.iter().map(|plate| format!("{} {}", plate.text, plate.colour)))
+    };
+    assert_eq!(read("trailer"), ["冀J5182挂 yellow"]);
+    assert_eq!(read("consulate"), ["沪13609领 black"]);
+    assert_eq!(read("armed-police"), [""; 0]);
 }
 
 #[test]

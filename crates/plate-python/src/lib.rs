@@ -1,6 +1,8 @@
 //! The native part of the Python package `plate`.
 
 mod array;
+mod options;
+mod tracker;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,7 +13,7 @@ use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::{PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBytes, PyString, PyType};
+use pyo3::types::{PyBytes, PyDict, PyString};
 
 use self::array::{Array, Order};
 
@@ -25,10 +27,14 @@ pyo3::create_exception!(
     "The input is not a picture, or is damaged or too large."
 );
 
+/// What `pickle` calls to make a reader again, and the arguments: the model and the threshold.
+type Reduction<'py> = (Bound<'py, PyAny>, (Py<PyAny>, f64));
+
 /// Reads the plates in pictures. One reader serves any number of threads, and it pickles.
 ///
 /// `model` is "default", "classic", or the path or bytes of a file made by `plate train`.
-/// A plate whose confidence is below `threshold` is refused.
+/// A plate whose confidence is below `threshold` is refused. `home`, `region`, `min_width` and
+/// `rotate` are the options of `plate read` that have those names.
 #[pyclass(frozen, module = "plate")]
 struct Reader {
     reader: plate_pipeline::Reader,
@@ -37,13 +43,20 @@ struct Reader {
     /// The confidence below which a plate is refused.
     #[pyo3(get)]
     threshold: f64,
+    /// The options as they were given.
+    options: Py<PyDict>,
 }
 
 #[pymethods]
 impl Reader {
     #[new]
-    #[pyo3(signature = (model = None, threshold = default_threshold()))]
-    fn new(py: Python<'_>, model: Option<Bound<'_, PyAny>>, threshold: f64) -> PyResult<Self> {
+    #[pyo3(signature = (model = None, threshold = default_threshold(), **options))]
+    fn new<'py>(
+        py: Python<'py>,
+        model: Option<Bound<'py, PyAny>>,
+        threshold: f64,
+        options: Option<Bound<'py, PyDict>>,
+    ) -> PyResult<Self> {
         if !(0.0..=1.0).contains(&threshold) {
             return Err(PyValueError::new_err("the threshold must be from 0 to 1, such as 0.9"));
         }
@@ -63,7 +76,10 @@ impl Reader {
                 _ => PyValueError::new_err(error.to_string()),
             })?
         };
+        let options = options.unwrap_or_else(|| PyDict::new(py));
+        let reader = reader.with_options(options::parse(&options)?).map_err(options::invalid)?;
         Ok(Self {
+            options: options.unbind(),
             reader: reader.with_threshold(threshold as f32),
             model: model.unbind(),
             threshold,
@@ -98,8 +114,11 @@ impl Reader {
         LOADS.import(py, "json", "loads")?.call1((json?,))
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Py<PyAny>, f64)) {
-        (py.get_type::<Self>(), (self.model.clone_ref(py), self.threshold))
+    /// `__getnewargs_ex__` would do, but only from pickle's protocol 2.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduction<'py>> {
+        let partial = py.import("functools")?.getattr("partial")?;
+        let with_options = partial.call((py.get_type::<Self>(),), Some(self.options.bind(py)))?;
+        Ok((with_options, (self.model.clone_ref(py), self.threshold)))
     }
 }
 
@@ -142,5 +161,6 @@ fn os_error(error: &io::Error, path: &Path) -> PyErr {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("PictureError", module.py().get_type::<PictureError>())?;
+    module.add_class::<tracker::Tracker>()?;
     module.add_class::<Reader>()
 }

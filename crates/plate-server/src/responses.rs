@@ -8,6 +8,10 @@ use serde_json::json;
 /// A request that gets no record.
 pub struct Failure(pub StatusCode, pub String);
 
+pub fn bad_request(cause: impl ToString) -> Failure {
+    Failure(StatusCode::BAD_REQUEST, cause.to_string())
+}
+
 pub fn busy(message: impl Into<String>) -> Failure {
     Failure(StatusCode::SERVICE_UNAVAILABLE, message.into())
 }

@@ -12,13 +12,13 @@ use axum::http::request::Parts;
 use axum::response::{Html, Response};
 use axum::routing::{get, post};
 use http_body_util::BodyExt;
-use plate_pipeline::{FrameError, PictureError, Record};
+use plate_pipeline::{FrameError, OptionError, Options, PictureError, Record};
 use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
 use crate::limits::Limits;
-use crate::responses::{Failure, busy, json_response};
+use crate::responses::{Failure, bad_request, busy, json_response};
 use crate::upload::Upload;
 use crate::workers::Job;
 
@@ -77,14 +77,24 @@ async fn read(State(state): State<AppState>, request: Request) -> Result<Respons
 
 impl AppState {
     async fn record(&self, head: Parts, body: &mut Body) -> Result<Record, Failure> {
+        let options = options(head.uri.query().unwrap_or_default()).map_err(bad_request)?;
         // A place in the queue is taken only once the whole picture has come, or slow clients could
         // fill the queue.
         let upload = Upload::receive(head, body, self.limits.body, &self.memory).await?;
         let place = Arc::clone(&self.queue).try_acquire_owned();
         let place = place.map_err(|_| busy("the queue is full"))?;
         let (answer, record) = oneshot::channel();
-        let _ = self.jobs.send(Job { upload, place, answer });
+        let _ = self.jobs.send(Job { upload, options, place, answer });
         let failure = |_| Failure(StatusCode::INTERNAL_SERVER_ERROR, "the reader failed".into());
-        record.await.map_err(failure)
+        record.await.map_err(failure)?.map_err(bad_request)
     }
+}
+
+/// The reader's options in a query. A misspelt one is an error, or it would silently do nothing.
+fn options(query: &str) -> Result<Options, OptionError> {
+    let mut options = Options::default();
+    for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+        options.set(&name, &value)?;
+    }
+    Ok(options)
 }

@@ -12,7 +12,7 @@ use axum::http::request::Parts;
 use http_body_util::BodyExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::responses::{Failure, busy};
+use crate::responses::{Failure, bad_request, busy};
 
 /// The name of a picture that came without one, as in `plate read -`.
 const NAMELESS: &str = "-";
@@ -103,8 +103,4 @@ fn file_name(field: &Field) -> Option<PathBuf> {
         let name = name.escape_ascii().to_string();
         Some(name.into())
     })
-}
-
-fn bad_request(cause: impl ToString) -> Failure {
-    Failure(StatusCode::BAD_REQUEST, cause.to_string())
 }

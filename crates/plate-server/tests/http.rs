@@ -204,3 +204,28 @@ fn mutations_of_a_form_get_a_plain_answer() {
     };
     serve(Limits::default(), || {}, client);
 }
+
+#[test]
+fn the_readers_options_are_query_parameters() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let (stop, stopped) = oneshot::channel::<()>();
+    let server = Server::new(listener, Limits::default()).unwrap();
+    let reader = plate_pipeline::Reader::default();
+    let car =
+        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/car.jpg")).unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| server.run(&reader, async { stopped.await.unwrap_or(()) }));
+        let _stop = stop;
+        for (query, status, text) in [
+            ("home=%E5%B7%9D&home=%E4%BA%ACA&min-width=100", 200, "京A12345"),
+            ("region=0,0,100,100", 200, r#""plates":[]"#),
+            ("rotate=90", 200, r#""width":320,"height":480"#),
+            ("rotate=45", 400, "rotate must be"),
+            ("regoin=0,0,9,9", 400, "there is no option"),
+        ] {
+            let length = format!("Content-Length: {}\r\n", car.len());
+            expect(send(address, &format!("POST /v1/read?{query}"), &length, &car), status, text);
+        }
+    });
+}

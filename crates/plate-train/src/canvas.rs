@@ -206,6 +206,39 @@ impl Canvas {
         }
     }
 
+    /// The even blur of a steady motion of `length` pixels.
+    pub fn streak(&mut self, length: f32, angle: f32) {
+        let steps = length.round().max(1.0);
+        let tap = |step: usize| {
+            let distance = step as f32 - (steps - 1.0) / 2.0;
+            (
+                [angle.cos(), angle.sin()].map(|part| (part * distance + 0.49).floor() as isize),
+                1.0 / steps,
+            )
+        };
+        self.convolve(&Vec::from_iter((0..steps as usize).map(tap)));
+    }
+
+    /// Multiplies the light by `gain`. What the sensor cannot hold is lost, but first a share of it,
+    /// `bloom`, spills this many pixels into its neighbours.
+    pub fn overexpose(&mut self, gain: f32, bloom: f32, reach: f32) {
+        self.map(|tone| tone * gain);
+        let mut excess = self.clone();
+        excess.map(|tone| (tone - 255.0).max(0.0));
+        excess.blur(reach);
+        self.combine(&excess, |tone, excess| (tone + bloom * excess).min(255.0));
+    }
+
+    /// Turns the picture left to right, top to bottom, or both.
+    pub fn flip(&mut self, [across, down]: [bool; 2]) {
+        if down {
+            self.pixels.reverse();
+        }
+        if across != down {
+            self.pixels.chunks_exact_mut(self.width).for_each(<[f32]>::reverse);
+        }
+    }
+
     /// Overshoots edges, as cameras do.
     pub fn sharpen(&mut self, deviation: f32, amount: f32) {
         let mut soft = self.clone();

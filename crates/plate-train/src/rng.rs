@@ -66,6 +66,20 @@ impl Rng {
         &chosen.unwrap_or(&choices[0]).1
     }
 
+    /// Calls `draw` on each item with the same random numbers, so that the channels of a colour
+    /// picture can be drawn one by one. How many numbers `draw` takes must not depend on the item.
+    pub fn replay<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut draw: impl FnMut(T, &mut Self),
+    ) {
+        let start = self.clone();
+        for item in items {
+            *self = start.clone();
+            draw(item, self);
+        }
+    }
+
     /// Up to 4,096 standard normal values: a stretch of a fixed table, far cheaper than drawing each.
     pub fn noise(&mut self, count: usize) -> &'static [f32] {
         static TABLE: LazyLock<Vec<f32>> =

@@ -12,7 +12,8 @@ use plate_pipeline::segmenter::Reading;
 use plate_pipeline::{DEFAULT_THRESHOLD, Kind, Quad};
 use plate_train::classic::{Lessons, Settings, held_out_score, train};
 use plate_train::data::characters::{self, Sample, inputs_and_classes};
-use plate_train::data::photo::{Corners, Example, Photo, Truth};
+use plate_train::data::example::{Corners, Example, Truth};
+use plate_train::data::photo::Photo;
 use plate_train::rng::Rng;
 use plate_train::synth::font::StrokeFont;
 
@@ -49,6 +50,7 @@ fn plate(text: &str, ink: Ink) -> Example {
         photo: Photo::from(picture),
         quad: Quad::rectangle([MARGIN; 2], [MARGIN + width, MARGIN + height]),
         corners: Corners::Marked,
+        neighbours: Vec::new(),
         truth: Some(Truth::new(layout, text)),
     }
 }

@@ -6,13 +6,13 @@ use std::path::Path;
 use image::codecs::jpeg::JpegEncoder;
 use image::{Rgb, RgbImage};
 use plate_pipeline::Quad;
-use plate_pipeline::layout::{Colour, Form, Layouts, Paint};
+use plate_pipeline::layout::{Colour, Form, Layouts};
 use plate_train::rng::Rng;
 use plate_train::synth::{Design, Typefaces, paste_in_colour};
 
 const SIZE: [u32; 2] = [480, 320];
 
-const PLATES: [(&str, &str, Form, Colour); 12] = [
+const PLATES: [(&str, &str, Form, Colour); 18] = [
     ("car", "京A12345", Form::ONE_ROW, Colour::Blue),
     ("lorry", "鲁H7K208", Form::ONE_ROW, Colour::Yellow),
     ("new-energy", "沪AD51936", Form::ONE_ROW, Colour::Green),
@@ -25,6 +25,12 @@ const PLATES: [(&str, &str, Form, Colour); 12] = [
     ("embassy", "224578使", Form::ONE_ROW, Colour::Black),
     ("consulate", "沪13609领", Form::ONE_ROW, Colour::Black),
     ("motorcycle", "浙G8N431", Form::MOTORCYCLE, Colour::Yellow),
+    ("new-letter", "粤AP06459", Form::ONE_ROW, Colour::Green),
+    ("military", "KG52013", Form::ONE_ROW, Colour::White),
+    ("armed-police", "WJ湘4728B", Form::ONE_ROW, Colour::White),
+    ("tractor", "赣0568237", Form::TWO_ROW, Colour::Green),
+    ("airport", "民航A7352", Form::ONE_ROW, Colour::Green),
+    ("emergency", "鄂X5293应急", Form::ONE_ROW, Colour::White),
 ];
 
 /// The back of a car on a road, in plain shapes.
@@ -53,7 +59,7 @@ fn car(rng: &mut Rng) -> RgbImage {
 
 /// Each fixture's name, picture and plates.
 fn draw() -> Vec<(String, RgbImage, Vec<&'static str>)> {
-    let typefaces = Typefaces::default();
+    let typefaces = Typefaces::stroke_font();
     let mut fixtures = Vec::new();
     for (seed, (name, text, form, colour)) in (0..).zip(PLATES) {
         let mut rng = Rng::new(&[seed]);
@@ -66,7 +72,11 @@ fn draw() -> Vec<(String, RgbImage, Vec<&'static str>)> {
         let mut picture = car(&mut rng);
         paste_in_colour(
             &mut picture,
-            &Design { layout: layout.clone(), text: text.into(), paint: Paint::new(colour, 1.0) },
+            &Design {
+                layout: layout.clone(),
+                text: text.into(),
+                paint: *layout.paints.iter().find(|paint| paint.ground == colour).unwrap(),
+            },
             &typefaces,
             &quad,
             &mut rng,

@@ -15,7 +15,7 @@ use plate_train::data::labels::{Label, read_labels};
 pub struct Data {
     /// The folder with base.tsv, web.tsv and the other sets
     #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/data/plates/dev"))]
-    dev: PathBuf,
+    pub dev: PathBuf,
     /// Use only every Nth photo
     #[arg(long, value_name = "N", default_value = "1")]
     every: std::num::NonZeroUsize,

@@ -12,7 +12,7 @@ use anyhow::Result;
 use clap::Parser;
 use common::{Data, table_head};
 use image::DynamicImage;
-use plate_pipeline::{Picture, Reader};
+use plate_pipeline::{Options, Picture, Reader};
 use plate_train::data::labels::Label;
 use rayon::prelude::*;
 
@@ -52,15 +52,19 @@ fn main() -> Result<()> {
     let originals =
         labels.iter().filter_map(|label| original(&reader, label, args.grey).transpose());
     let originals = originals.collect::<Result<Vec<_>>>()?;
-    let backdrop = args.data.backdrop(3840, 2160, 0)?;
-    args.save.iter().try_for_each(fs::create_dir_all)?;
+    let backdrops = [args.data.backdrop(1920, 1080, 0)?, args.data.backdrop(3840, 2160, 0)?];
+    if let Some(folder) = &args.save {
+        fs::create_dir_all(folder)?;
+    }
     println!("{} of {} photos are read unaltered.", originals.len(), labels.len());
     for (legible, outcome) in [(true, "Still read"), (false, "Answered")] {
         table_head(&["Alteration", "Pictures", outcome, "Share", "Wrong answers"]);
         let wanted = |each: &Alteration| {
             each.is_legible() == legible && each.to_string().contains(&args.only)
         };
-        for alteration in Alteration::all(&backdrop).into_iter().filter(wanted) {
+        for alteration in Alteration::all(&backdrops).into_iter().filter(wanted) {
+            let options = Options { min_width: alteration.min_width(), ..Options::default() };
+            let reader = reader.clone().with_options(options)?;
             let run = |original| run(&reader, alteration, original, args.save.as_deref());
             let outcomes = originals.par_iter().map(run).collect::<Result<Vec<_>>>()?.concat();
             let count = outcomes.iter().filter(|each| each.read || !legible && each.wrong).count();

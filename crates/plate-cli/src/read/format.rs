@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use plate_pipeline::{Plate, Readings, Record, path_text};
+use plate_pipeline::{Plate, Readings, Record, Refusal, path_text};
 
 const CSV_HEADER: &str = "file,text,confidence,kind,colour,x1,y1,x2,y2,x3,y3,x4,y4,\
-    refused,reason,width,height,decode_ms,read_ms,error\n";
+    refused,reason,width,height,decode_ms,read_ms,error,code,colour_confidence\n";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -31,7 +31,8 @@ impl Format {
             }
             (Self::Text, Err(_)) => Vec::new(),
             (Self::Text, Ok(plates)) => {
-                plates.into_iter().flat_map(|plate| text_line(record, plate).into_bytes()).collect()
+                let line = |plate| text_fields(record, plate).join("\t") + "\n";
+                plates.into_iter().map(line).collect::<String>().into()
             }
             (Self::Csv, plates) => {
                 let mut table = csv::Writer::from_writer(Vec::new());
@@ -53,20 +54,30 @@ fn shown(readings: &Readings) -> Vec<Option<&Plate>> {
 }
 
 /// The second field is an answer or `-`, so that a script cannot take a guess for an answer.
-fn text_line(record: &Record, plate: Option<&Plate>) -> String {
+pub fn text_fields(record: &Record, plate: Option<&Plate>) -> Vec<String> {
     let file = one_line(&record.file);
     match plate {
-        None => format!("{file}\t-\tno plate\n"),
+        None => vec![file, "-".into(), "no plate".into()],
         Some(Plate { text, reason: Some(reason), .. }) => {
-            format!("{file}\t-\trefused {text}: {reason}\n")
+            vec![file, "-".into(), format!("refused {text}: {reason}")]
         }
         Some(Plate { text, confidence, colour, kind, .. }) => {
-            format!("{file}\t{text}\t{confidence:.3}\t{colour}\t{kind}\n")
+            vec![
+                file,
+                text.clone(),
+                format!("{confidence:.3}"),
+                colour.to_string(),
+                kind.to_string(),
+            ]
         }
     }
 }
 
-fn csv_row(record: &Record, plate: Option<&Plate>) -> Vec<String> {
+pub fn csv_columns() -> impl Iterator<Item = &'static str> {
+    CSV_HEADER.trim_end().split(',')
+}
+
+pub fn csv_row(record: &Record, plate: Option<&Plate>) -> Vec<String> {
     let mut row = vec![sheet::as_text(&path_text(&record.file)).into()];
     let empty = |count| vec![String::new(); count];
     match plate {
@@ -93,6 +104,10 @@ fn csv_row(record: &Record, plate: Option<&Plate>) -> Vec<String> {
         }
         Err(error) => row.extend(empty(4).into_iter().chain([error.to_string()])),
     }
+    // New columns go last, so that scripts that count columns keep working.
+    row.push(plate.and_then(|plate| plate.reason).map_or("", Refusal::code).into());
+    let read = plate.filter(|plate| plate.reason.is_none());
+    row.push(read.map_or(String::new(), |plate| format!("{:.3}", plate.colour_confidence)));
     row
 }
 
@@ -106,7 +121,7 @@ pub fn one_line(path: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use plate_pipeline::layout::{Form, Layouts};
-    use plate_pipeline::{PictureError, Quad, Refusal, Report};
+    use plate_pipeline::{PictureError, Quad, Report};
 
     use super::*;
 
@@ -140,11 +155,14 @@ mod tests {
         let rows = [
             (
                 Ok(readings(1, 1)),
-                "京A12345,0.900,ordinary,blue,0.0,0.0,1.0,0.0,1.0,1.0,0.0,1.0,,,9,8,1.5,0.25,",
+                "京A12345,0.900,ordinary,blue,0.0,0.0,1.0,0.0,1.0,1.0,0.0,1.0,,,9,8,1.5,0.25,,,1.000",
             ),
-            (Ok(readings(0, 1)), ",,,,,,,,,,,,京A12345,character 3 is uncertain,9,8,1.5,0.25,"),
-            (Ok(readings(0, 0)), ",,,,,,,,,,,,,,9,8,1.5,0.25,"),
-            (Err(PictureError::Empty), ",,,,,,,,,,,,,,,,,,not a picture: the file is empty"),
+            (
+                Ok(readings(0, 1)),
+                ",,,,,,,,,,,,京A12345,character 3 is uncertain,9,8,1.5,0.25,,uncertain,",
+            ),
+            (Ok(readings(0, 0)), ",,,,,,,,,,,,,,9,8,1.5,0.25,,,"),
+            (Err(PictureError::Empty), ",,,,,,,,,,,,,,,,,,not a picture: the file is empty,,"),
         ];
         for (result, rest) in rows {
             assert_eq!(print(Format::Csv, "=1,2.jpg", result), format!("\"'=1,2.jpg\",{rest}\n"));

@@ -89,7 +89,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
                 wants_bar = false;
             }
             bar.inc(1);
-            outcome.errors.iter().for_each(|error| bar.suspend(|| log(error)));
+            for error in &outcome.errors {
+                bar.suspend(|| log(error));
+            }
             failed |= !outcome.errors.is_empty();
             read_a_plate |= outcome.read_a_plate;
             out.write_all(&outcome.lines).context("cannot print the records")
@@ -106,7 +108,12 @@ fn read(reader: &Reader, input: Input, drawings: &[Drawing], format: Format) -> 
     let mut errors = Vec::new();
     let result = input.bytes().and_then(|bytes| Report::of_bytes(reader, &bytes));
     let result = result.map(|(report, picture)| {
-        let save = |drawing: &Drawing| drawing.save(reader, &picture.frame(), &report.readings);
+        // The corners are those of the turned picture, so that is the one to draw on.
+        let rotation = reader.options().rotate.filter(|_| !drawings.is_empty());
+        let turned = rotation.map(|rotation| picture.frame().to_turned_rgb(rotation));
+        let frame =
+            turned.as_ref().and_then(|turned| turned.try_into().ok()).unwrap_or(picture.frame());
+        let save = |drawing: &Drawing| drawing.save(reader, &frame, &report.readings);
         errors.extend(drawings.iter().filter_map(|drawing| save(drawing).err()));
         report
     });

@@ -56,7 +56,8 @@ pub struct Args {
     #[arg(long, value_name = "ERROR", default_value_t = Settings::default().tolerance,
           value_parser = cli_kit::number(0.0..0.5_f32, "from 0 to below 0.5"))]
     tolerance: f32,
-    /// Plates to draw over the labelled ones, for the characters that are rare in them
+    /// Plates to draw over the labelled ones, for the characters that are rare in them. Half as
+    /// many more are drawn in the typeface of the fixtures
     #[arg(long, value_name = "N", default_value_t = 8000, value_parser = clap::value_parser!(u64).range(..=1_000_000))]
     synthetic: u64,
     /// More typefaces for those plates: a folder of pictures named STYLE_CHARACTER.png
@@ -118,5 +119,8 @@ fn lessons(args: &Args) -> Result<Lessons> {
         }
     }
     lessons.add_synthetic(args.synthetic, &hosts, &typefaces, args.seed);
+    if !hosts.is_empty() {
+        lessons.add_own_typeface(args.synthetic / 2, args.seed);
+    }
     Ok(lessons)
 }

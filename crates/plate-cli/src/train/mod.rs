@@ -4,14 +4,15 @@ mod classic;
 mod tune;
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use bp_core::ModelFile;
 use cli_kit::output::{self, Output};
+use plate_pipeline::Model;
 use plate_train::data::Data;
-use plate_train::recipe::{Progress, Settings, train_reader};
+use plate_train::recipe::{Progress, Settings, retrain_reader, train_reader};
 
 use crate::progress;
 
@@ -25,12 +26,13 @@ Examples:
   plate train --from default labels.tsv --out gate.model     Adapt the built-in reader
   plate train --from default photos/ --out gate.model        The same, from photos named after their plates
   plate train data/ --out new.model --checkpoints work/      Train every net from nothing
+  plate train data/ --from default --out new.model           Train every net further
   plate train classic labels.tsv --out classic.model         Train the textbook reader"
 )]
 pub struct Args {
     #[command(subcommand)]
     other: Option<OtherReader>,
-    /// A data folder; or with --from, label tables and folders of photos named after their plates
+    /// A data folder; or with --from, also label tables and folders of photos named after their plates
     #[arg(required = true, value_name = "PATH")]
     inputs: Vec<PathBuf>,
     /// The model file to write
@@ -64,12 +66,22 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return classic::run(args);
     }
     output::check(&[Output::Model(Some(&args.out))], args.from.as_deref().as_slice())?;
+    let settings = |usual: Settings| Settings {
+        samples: usual.samples.map(|samples| args.scaled(samples)),
+        seed: args.seed,
+        checkpoints: args.checkpoints.clone(),
+    };
+    let load =
+        |base: &Path| if base == "default" { Ok(Model::builtin()) } else { Model::load(base) };
     match (&args.from, &args.inputs[..]) {
-        (Some(base), _) => tune::run(args, base)?,
+        (Some(base), [folder]) if Data::is_at(folder) => {
+            let settings = settings(Settings::retraining());
+            retrain_reader(&load(base)?, &Data::load(folder)?, &settings, reporter())?
+                .save(&args.out)?;
+        }
+        (Some(base), _) => tune::run(args, load(base)?)?,
         (None, [folder]) if folder.is_dir() => {
-            let samples = Settings::default().samples.map(|samples| args.scaled(samples));
-            let settings =
-                Settings { samples, seed: args.seed, checkpoints: args.checkpoints.clone() };
+            let settings = settings(Settings::default());
             train_reader(&Data::load(folder)?, &settings, reporter())?.save(&args.out)?;
         }
         (None, _) => bail!(

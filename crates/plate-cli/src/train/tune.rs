@@ -1,7 +1,6 @@
 //! `plate train --from`: adapt a reader to the user's own photos.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use bp_core::ModelFile;
@@ -15,8 +14,7 @@ use plate_train::synth::Typefaces;
 use super::Args;
 use crate::read::inputs;
 
-pub fn run(args: &Args, base: &Path) -> Result<()> {
-    let base = if base.as_os_str() == "default" { Model::builtin() } else { Model::load(base)? };
+pub fn run(args: &Args, base: Model) -> Result<()> {
     let mut typefaces = Typefaces::default();
     if let Some(folder) = &args.glyphs {
         typefaces.add_glyphs(folder)?;
@@ -43,12 +41,19 @@ pub fn run(args: &Args, base: &Path) -> Result<()> {
     writeln!(out, "Learnt from {} plates, and kept {} aside.", tuned.learnt, aside.len())?;
     if !aside.is_empty() {
         for (when, model) in [("Before", base), ("After", tuned.model)] {
-            let Evaluation { total, wrong_answers, .. } =
+            let Evaluation { total, wrong_answers, colours, wrong_colours, .. } =
                 Evaluation::of(&Reader::new(model), &aside);
             writeln!(
                 out,
-                "{when:6}  read {} of {}, at any confidence {}, wrong answers {wrong_answers}",
-                total.read, total.plates, total.read_at_any_confidence
+                "{when:6}  read {} of {}, at any confidence {}, wrong answers {wrong_answers}{}",
+                total.read,
+                total.plates,
+                total.read_at_any_confidence,
+                if colours > 0 {
+                    format!(", wrong colours {wrong_colours}")
+                } else {
+                    String::new()
+                }
             )?;
         }
     }

@@ -131,8 +131,8 @@ impl ClassicModel {
         let mut scratch = Scratch::default();
         let chances = self.calibrations[role as usize].probabilities_with(&evidence, &mut scratch);
         let confidence = chances.ok().map(|chances| chances[1]).filter(|chance| chance.is_finite());
-        Character { char, confidence: confidence.unwrap_or(0.0) }
+        Character::new(char, confidence.unwrap_or(0.0))
     }
 }
 
-const UNREAD: Character = Character { char: Character::HIDDEN, confidence: 0.0 };
+const UNREAD: Character = Character::new(Character::HIDDEN, 0.0);

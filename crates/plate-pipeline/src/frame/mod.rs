@@ -1,13 +1,18 @@
 //! Borrowed pixels, in the formats that cameras and decoders give.
 
+mod chroma;
 mod grey;
 mod luma;
 mod pyramid;
+mod pyramids;
+mod rotation;
 
-use image::RgbImage;
+use image::{RgbImage, imageops};
 
 pub use self::grey::Grey;
 pub use self::pyramid::{Halves, Pyramid};
+pub use self::pyramids::PyramidBuffers;
+pub use self::rotation::Rotation;
 
 /// How the pixels of a [`Frame`] lie in one buffer, at 8 bits a sample. YUV is read as BT.601.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -294,6 +299,16 @@ impl<'a> Frame<'a> {
     pub fn to_rgb(&self) -> RgbImage {
         let (width, height) = (self.width as u32, self.height as u32);
         RgbImage::from_fn(width, height, |x, y| self.rgb(x as usize, y as usize).into())
+    }
+
+    /// A turned copy in RGB: the picture that a reader's `rotate` option gives corners in.
+    pub fn to_turned_rgb(&self, rotation: Rotation) -> RgbImage {
+        match rotation {
+            Rotation::QUARTER => imageops::rotate90(&self.to_rgb()),
+            Rotation::HALF => imageops::rotate180(&self.to_rgb()),
+            Rotation::THREE_QUARTERS => imageops::rotate270(&self.to_rgb()),
+            _ => self.to_rgb(),
+        }
     }
 }
 

@@ -44,6 +44,7 @@ impl Halves {
         Pyramid {
             picture,
             halves: self,
+            chroma: None,
             frame: [[0.0; 2], [picture.width() as f32, picture.height() as f32]],
         }
     }
@@ -88,6 +89,8 @@ pub struct Pyramid<'a> {
     picture: Grey<'a>,
     halves: &'a Halves,
     frame: [Point; 2],
+    /// The pyramids of U and V, and the level of this one that their largest planes match.
+    chroma: Option<(&'a [Pyramid<'a>; 2], usize)>,
 }
 
 impl<'a> Pyramid<'a> {
@@ -96,6 +99,18 @@ impl<'a> Pyramid<'a> {
         let Some(index) = level.checked_sub(1) else { return Some(self.picture) };
         let &[start, width, height] = self.halves.levels.get(index)?;
         Grey::new(&self.halves.pixels[start..], width, height, width)
+    }
+
+    /// The same picture with its colour: pyramids of [`Frame::chroma`](crate::Frame::chroma) at `level`.
+    pub fn with_chroma(self, planes: &'a [Self; 2], level: usize) -> Self {
+        Self { chroma: Some((planes, level)), ..self }
+    }
+
+    /// U and V at the size of a level, if the pyramid has them.
+    pub fn chroma(&self, level: usize) -> Option<[Grey<'a>; 2]> {
+        let ([u, v], first) = self.chroma?;
+        let level = level.checked_sub(first)?;
+        Some([u.level(level)?, v.level(level)?])
     }
 
     /// The top left and bottom right of what can be seen.

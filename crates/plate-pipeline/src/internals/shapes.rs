@@ -41,6 +41,9 @@ pub mod finder {
     pub const OUTPUTS: usize = 9;
     /// Pixels in one unit of a corner's offset.
     pub const OFFSET_UNIT: f32 = 16.0;
+    /// The net's input has one place for each 2 x 2 block of pixels, with this many channels: the
+    /// four tones in reading order, then U and V. The nets of version 1 files take tones alone.
+    pub const CHANNELS: usize = 6;
     /// The reader looks at every place with this score, and at a few poorer ones while it has read nothing.
     pub const GOOD_SCORE: f32 = 0.3;
     /// The tone that the net sees beyond a picture's edge.
@@ -69,6 +72,19 @@ pub mod aligner {
     pub fn outputs(forms: usize) -> usize {
         CORRECTIONS + forms + 1
     }
+}
+
+/// The colour net: a small colour picture of a plate in, and a score for each colour out.
+pub mod colour {
+    /// The width and height of its view.
+    pub const VIEW: [usize; 2] = [48, 16];
+    /// The values in a view: brightness, blueness and redness for each pixel.
+    pub const INPUTS: usize = VIEW[0] * VIEW[1] * 3;
+    /// The output for a white plate with no red on it, which only other countries issue.
+    /// Those before it are for `Colour::GROUNDS`.
+    pub const FOREIGN: usize = 6;
+    /// All outputs.
+    pub const OUTPUTS: usize = FOREIGN + 1;
 }
 
 /// The segmenter: a strip in, and for each column a choice of net and that net's character out.

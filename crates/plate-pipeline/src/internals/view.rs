@@ -1,11 +1,11 @@
-//! The small grey pictures that the aligner and the segmenter look at.
+//! The small pictures that the aligner, the segmenter and the colour net look at.
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::shapes::{INPUT_RANGE, STRIP, SURROUND};
+use super::shapes::{INPUT_RANGE, STRIP, SURROUND, colour};
 use crate::layout::Band;
-use crate::{Point, Pyramid, Quad};
+use crate::{Frame, Point, Pyramid, Quad};
 
 /// How much the aligner sees beside and above a candidate, as shares of its width and height.
 pub const SURROUND_MARGINS: [f32; 2] = [0.25, 0.5];
@@ -37,6 +37,32 @@ pub fn strip_point(band: &Band, [x, y]: Point) -> Point {
         columns.start as f32 + (x - low[0]) / (high[0] - low[0]) * columns.len() as f32,
         (y - low[1]) / (high[1] - low[1]) * STRIP[1] as f32,
     ]
+}
+
+/// The red, green and blue of a lattice of pixels over a plate and a little of its surroundings.
+pub fn colours(frame: &Frame, quad: &Quad) -> Vec<[f32; 3]> {
+    let [width, height] = colour::VIEW;
+    let to_frame = quad.grown([0.08, 0.2]).homography();
+    let pixel = |index: usize| {
+        let across = ((index % width) as f32 + 0.5) / width as f32;
+        let down = ((index / width) as f32 + 0.5) / height as f32;
+        let [x, y] = to_frame.apply([across, down]);
+        frame.rgb(x as u32 as usize, y as u32 as usize).map(f32::from)
+    };
+    (0..width * height).map(pixel).collect()
+}
+
+/// Turns [`colours`] into the colour net's input, in which the strength of the light is divided out.
+pub fn standardise_colours(pixels: &mut [[f32; 3]]) {
+    let brightness = |[red, green, blue]: [f32; 3]| (red + 2.0 * green + blue) / 4.0;
+    let mean = pixels.iter().copied().map(brightness).sum::<f32>() / pixels.len() as f32;
+    // The offset keeps the noise of a dark picture from becoming strong colour.
+    let gain = 3.0 / (mean + 24.0);
+    for pixel in pixels {
+        let tone = brightness(*pixel);
+        let values = [tone - mean, pixel[2] - tone, pixel[0] - tone];
+        *pixel = values.map(|value| (value * gain).clamp(-INPUT_RANGE, INPUT_RANGE));
+    }
 }
 
 /// Fills the part of a view that lies outside the picture (NaN) with the mean of the rest.

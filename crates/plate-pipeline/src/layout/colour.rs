@@ -10,11 +10,11 @@ pub enum Colour {
     Blue,
     /// A large vehicle, trailer, driving school or motorcycle.
     Yellow,
-    /// A small new-energy vehicle.
+    /// A small new-energy vehicle, a tractor or an airport vehicle.
     Green,
     /// Yellow behind the first two characters, then green: a large new-energy vehicle.
     YellowGreen,
-    /// The police.
+    /// The police, the forces, and fire and rescue.
     White,
     /// Hong Kong, Macau, an embassy or a consulate.
     Black,

@@ -63,7 +63,7 @@ pub struct Paint {
     pub ground: Colour,
     /// The tone of the characters.
     pub ink: Ink,
-    /// Its weight among the layout's paints when synthetic plates are drawn.
+    /// Its weight among the layout's paints when synthetic plates are drawn. At 0 it is only read.
     pub weight: f32,
 }
 
@@ -103,9 +103,32 @@ impl Layout {
             && pairs.all(|(character, place)| place.allowed.contains(character))
     }
 
-    /// Whether `text` is all but the last character of one that this layout allows.
-    pub fn lacks_one(&self, text: &str) -> bool {
-        let last = self.places.last().and_then(|place| place.allowed.chars().next());
-        self.allows(&String::from_iter(text.chars().chain(last)))
+    /// Whether `text` would follow this layout's grammar with one more character, anywhere.
+    pub fn allows_with_one_more(&self, text: &str) -> bool {
+        let fits_without = |lost: usize| {
+            let places = self.places[..lost].iter().chain(&self.places[lost + 1..]);
+            text.chars().zip(places).all(|(character, place)| place.allowed.contains(character))
+        };
+        text.chars().count() + 1 == self.places.len() && (0..self.places.len()).any(fits_without)
+    }
+
+    /// Whether `text` would follow this layout's grammar without one of its characters.
+    pub fn allows_with_one_fewer(&self, text: &str) -> bool {
+        let without = |(start, extra): (usize, char)| {
+            [&text[..start], &text[start + extra.len_utf8()..]].concat()
+        };
+        text.char_indices().map(without).any(|shorter| self.allows(&shorter))
+    }
+
+    /// Whether its ground may have this colour.
+    pub fn comes_in(&self, colour: Colour) -> bool {
+        self.paints.iter().any(|paint| paint.ground == colour)
+    }
+
+    /// The place that holds the province, unless it has none or can have only one.
+    pub fn province_place(&self) -> Option<usize> {
+        self.places.iter().position(|place| {
+            place.route == Route::Province && place.allowed.chars().nth(1).is_some()
+        })
     }
 }

@@ -17,6 +17,8 @@ impl Form {
     pub const TWO_ROW: Self = Self(1);
     /// Two rows of like height, on a small plate.
     pub const MOTORCYCLE: Self = Self(2);
+    /// Two rows of three digits, with 使 beside both.
+    pub const EMBASSY_MOTORCYCLE: Self = Self(3);
 }
 
 /// One row of characters. A plate is read from a strip in which its bands lie end to end.

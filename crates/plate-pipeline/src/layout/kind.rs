@@ -31,11 +31,21 @@ pub enum Kind {
     Consulate,
     /// A motorcycle.
     Motorcycle,
+    /// The army: two letters and five digits.
+    Military,
+    /// Begins with WJ.
+    ArmedPolice,
+    /// A farm vehicle.
+    Tractor,
+    /// Begins with 民航: a vehicle inside an airport.
+    CivilAviation,
+    /// Has 应急: fire and rescue.
+    Emergency,
     /// A kind that only a model file knows: see [`Self::named`].
     Other(ArrayString<24>),
 }
 
-const NAMES: [(Kind, &str); 12] = [
+const NAMES: [(Kind, &str); 17] = [
     (Kind::Ordinary, "ordinary"),
     (Kind::NewEnergy, "new-energy"),
     (Kind::LargeNewEnergy, "large-new-energy"),
@@ -48,6 +58,11 @@ const NAMES: [(Kind, &str); 12] = [
     (Kind::Embassy, "embassy"),
     (Kind::Consulate, "consulate"),
     (Kind::Motorcycle, "motorcycle"),
+    (Kind::Military, "military"),
+    (Kind::ArmedPolice, "armed-police"),
+    (Kind::Tractor, "tractor"),
+    (Kind::CivilAviation, "civil-aviation"),
+    (Kind::Emergency, "emergency"),
 ];
 
 impl Kind {

@@ -8,6 +8,7 @@ mod colour;
 mod entry;
 mod grid;
 mod kind;
+mod offices;
 mod table;
 
 pub use features13::Ink;

@@ -1,5 +1,6 @@
 //! The table of layouts that a model reads.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Band, Colour, Form, Layout, Route};
@@ -23,6 +24,7 @@ pub struct Layouts {
     alphabets: [String; 4],
     forms: Vec<Vec<Band>>,
     layouts: Vec<Arc<Layout>>,
+    offices: BTreeMap<char, String>,
 }
 
 impl Layouts {
@@ -48,13 +50,24 @@ impl Layouts {
             }
         }
         let layouts = layouts.into_iter().map(Arc::new).collect();
-        Ok(Self { alphabets, forms, layouts })
+        Ok(Self { alphabets, forms, layouts, offices: BTreeMap::new() })
+    }
+
+    /// Sets the office letters that each province is known to issue. One that is left out issues all.
+    pub fn with_offices(self, offices: BTreeMap<char, String>) -> Self {
+        Self { offices, ..self }
+    }
+
+    /// The office letters that provinces are known to issue.
+    pub fn offices(&self) -> &BTreeMap<char, String> {
+        &self.offices
     }
 
     /// This table with one more layout. Every character keeps its place in its alphabet.
     pub fn with(&self, layout: Layout) -> Result<Self, ModelError> {
         let layouts = self.iter().map(|known| Layout::clone(known)).chain([layout]);
-        Self::new(self.alphabets.clone(), self.forms.clone(), layouts.collect())
+        let table = Self::new(self.alphabets.clone(), self.forms.clone(), layouts.collect())?;
+        Ok(table.with_offices(self.offices.clone()))
     }
 
     /// The layouts, commonest first.
@@ -152,5 +165,5 @@ fn check_layout(layout: &Layout, forms: &[Vec<Band>]) -> Result<(), ModelError> 
     let is_painted = paints.iter().all(|paint| paint.ground != Colour::Unknown);
     require(is_painted && (1..=16).contains(&paints.len()), "it must have 1 to 16 colours")?;
     let mut weights = paints.iter().map(|paint| &paint.weight).chain([weight]);
-    require(weights.all(|weight| (1e-6..1e6).contains(weight)), "a weight is out of range")
+    require(weights.all(|weight| (0.0..1e6).contains(weight)), "a weight is out of range")
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Model, stored};
 use crate::aligner::Aligner;
+use crate::colour::ColourNet;
 use crate::finder::Finder;
 use crate::layout::{
     Band, Cell, Colour, Form, Grid, Ink, Kind, Layout, Layouts, Paint, Place, Route, Separator,
@@ -25,8 +26,9 @@ impl ModelFile for Model {
     const KIND: &'static str = "plate reader";
     const VERSION: u32 = 2;
 
+    /// A version 1 reader has no colour net, so it borrows the built-in one.
     fn migrate(old: Body) -> Result<Self, FormatError> {
-        assemble(old.decode()?, Layouts::version_1())
+        assemble(old.decode()?, Self::builtin().colour, Layouts::version_1())
             .map_err(|error| FormatError::Damaged(error.to_string()))
     }
 
@@ -51,24 +53,31 @@ impl Serialize for Model {
             calibration_slope: self.calibration.slope,
             calibration_offset: self.calibration.offset,
         };
-        stored::Reader { nets, layouts: store_layouts(self.layouts()) }.serialize(serializer)
+        stored::Reader {
+            nets,
+            colour: self.colour.net().clone(),
+            layouts: store_layouts(self.layouts()),
+        }
+        .serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Model {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored::Reader { nets, layouts } = Deserialize::deserialize(deserializer)?;
-        let model = load_layouts(layouts).and_then(|layouts| assemble(nets, layouts));
+        let stored::Reader { nets, colour, layouts } = Deserialize::deserialize(deserializer)?;
+        let model = load_layouts(layouts)
+            .and_then(|layouts| assemble(nets, ColourNet::new(colour)?, layouts));
         model.map_err(serde::de::Error::custom)
     }
 }
 
-fn assemble(nets: stored::Nets, layouts: Layouts) -> Result<Model, ModelError> {
+fn assemble(nets: stored::Nets, colour: ColourNet, layouts: Layouts) -> Result<Model, ModelError> {
     let stored::Nets { finder, aligner, trunk, cutter, routed, .. } = nets;
     Ok(Model {
         finder: Finder::new(finder)?,
         aligner: Aligner::new(aligner, &layouts)?,
         segmenter: Segmenter::new(Nets { trunk, cutter, routed }, layouts)?,
+        colour,
         calibration: Calibration { slope: nets.calibration_slope, offset: nets.calibration_offset },
     })
 }
@@ -82,6 +91,7 @@ fn store_layouts(layouts: &Layouts) -> stored::Layouts {
         alphabets: Route::ALL.map(|route| layouts.alphabet(route).into()),
         forms: layouts.forms().iter().map(|bands| bands.iter().map(band).collect()).collect(),
         layouts: layouts.iter().map(|layout| store_layout(layout)).collect(),
+        offices: layouts.offices().clone(),
     }
 }
 
@@ -89,7 +99,7 @@ fn load_layouts(stored: stored::Layouts) -> Result<Layouts, ModelError> {
     let band = |&stored::Band { columns: [start, end], area }| Band { columns: start..end, area };
     let forms = stored.forms.iter().map(|bands| bands.iter().map(band).collect()).collect();
     let layouts = stored.layouts.into_iter().map(load_layout).collect::<Result<_, _>>()?;
-    Layouts::new(stored.alphabets, forms, layouts)
+    Ok(Layouts::new(stored.alphabets, forms, layouts)?.with_offices(stored.offices))
 }
 
 fn store_layout(Layout { kind, grid, places, paints, weight }: &Layout) -> stored::Layout {

@@ -58,7 +58,7 @@ fn layouts() -> Vec<Layout> {
 
     let [yellow, green, yellow_green, white, black] =
         [Yellow, Green, YellowGreen, White, Black].map(|ground| [Paint::new(ground, 1.0)]);
-    let civilian = [Paint::new(Blue, 70.0), Paint::new(Yellow, 25.0), Paint::new(Black, 5.0)];
+    let civilian = [Paint::new(Blue, 70.0), Paint::new(Yellow, 25.0), Paint::new(Black, 5.0), Paint::new(White, 0.0)];
     let yellow_or_blue = [Paint::new(Yellow, 70.0), Paint::new(Blue, 30.0)];
 
     vec![

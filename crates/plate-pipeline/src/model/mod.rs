@@ -6,6 +6,7 @@ mod stored;
 
 use crate::Calibration;
 use crate::aligner::Aligner;
+use crate::colour::ColourNet;
 use crate::finder::Finder;
 use crate::layout::Layouts;
 use crate::segmenter::Segmenter;
@@ -19,6 +20,8 @@ pub struct Model {
     pub aligner: Aligner,
     /// Cuts and reads the characters.
     pub segmenter: Segmenter,
+    /// Tells the colour.
+    pub colour: ColourNet,
     /// Turns their probabilities into confidences.
     pub calibration: Calibration,
 }

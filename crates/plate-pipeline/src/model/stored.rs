@@ -1,5 +1,7 @@
 //! A reader as files hold it. Any change to a type here is a new format version.
 
+use std::collections::BTreeMap;
+
 use bp_core::Quantised;
 use serde::{Deserialize, Serialize};
 
@@ -15,10 +17,11 @@ pub struct Nets {
     pub calibration_offset: f32,
 }
 
-/// Version 2: the nets with their own layouts.
+/// Version 2: the nets with a colour net and their own layouts.
 #[derive(Serialize, Deserialize)]
 pub struct Reader {
     pub nets: Nets,
+    pub colour: Quantised,
     pub layouts: Layouts,
 }
 
@@ -27,6 +30,7 @@ pub struct Layouts {
     pub alphabets: [String; 4],
     pub forms: Vec<Vec<Band>>,
     pub layouts: Vec<Layout>,
+    pub offices: BTreeMap<char, String>,
 }
 
 #[derive(Serialize, Deserialize)]

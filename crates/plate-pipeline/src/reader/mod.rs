@@ -1,42 +1,46 @@
 //! Joins the stages, and judges what they read.
 
+mod judge;
 mod recogniser;
 mod search;
+mod sighting;
 
 use std::cell::RefCell;
 use std::path::Path;
+use std::sync::Arc;
 
 use bp_core::ModelFile;
 use bp_core::file::{self, FileError, FormatError};
 
-pub use self::recogniser::Recogniser;
-use self::search::{Sighting, search};
+use self::judge::Judge;
+use self::recogniser::Scene;
+use self::search::Search;
+use self::sighting::Sighting;
 use crate::aligner::Alignment;
 use crate::classic::ClassicModel;
-use crate::layout::Layouts;
-use crate::segmenter::{self, Reading};
-use crate::{Character, Colour, Frame, Halves, Kind, Model, Plate, Quad, Readings, Refusal};
+use crate::finder::Finder;
+use crate::{Frame, Model, OptionError, Options, Plate, PyramidBuffers, Quad, Readings};
+
+pub use self::recogniser::Recogniser;
 
 /// The confidence that a reading needs, unless another threshold is set.
 pub const DEFAULT_THRESHOLD: f32 = 0.85;
 
-/// Where an eighth character would end, in widths of the plate that holds the first seven.
-const EIGHTH_CELL_END: f32 = 1.09;
-
-/// Reads the plates in pictures. One reader serves any number of threads.
+/// Reads the plates in pictures. One reader serves any number of threads, and clones share its nets.
 #[derive(Clone, Debug)]
 pub struct Reader {
-    model: Model,
+    model: Arc<Model>,
     recogniser: Recogniser,
     threshold: f32,
+    options: Options,
+    sideways: bool,
 }
 
 #[derive(Default)]
 struct Scratch {
-    luma: Vec<u8>,
-    halves: Halves,
+    pyramid: PyramidBuffers,
     search: search::Scratch,
-    segmenter: segmenter::Scratch,
+    recogniser: recogniser::Scratch,
 }
 
 thread_local! {
@@ -53,7 +57,13 @@ impl Default for Reader {
 impl Reader {
     /// A reader with the default threshold.
     pub fn new(model: Model) -> Self {
-        Self { model, recogniser: Recogniser::Segmenter, threshold: DEFAULT_THRESHOLD }
+        Self {
+            model: model.into(),
+            recogniser: Recogniser::Segmenter,
+            threshold: DEFAULT_THRESHOLD,
+            options: Options::default(),
+            sideways: true,
+        }
     }
 
     /// The built-in reader called `default` or `classic`.
@@ -85,6 +95,25 @@ impl Reader {
         Self { threshold, ..self }
     }
 
+    /// Sets the options that are given, and keeps the others as they are.
+    pub fn with_options(self, options: Options) -> Result<Self, OptionError> {
+        if !options.home.is_empty() && self.classic().is_some() {
+            return Err(OptionError::HomeWithClassic);
+        }
+        Ok(Self { options: options.or(&self.options)?, ..self })
+    }
+
+    /// The options that are set.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Sets whether a picture in which nothing is found is tried on its side and upside down, as it
+    /// is by default. Turn this off for video, where most frames are empty and it doubles their cost.
+    pub fn with_sideways_search(self, sideways: bool) -> Self {
+        Self { sideways, ..self }
+    }
+
     /// Has the [`classic`](crate::classic) reader cut and read the plates that are found.
     pub fn with_classic(self, classic: ClassicModel) -> Self {
         Self { recogniser: Recogniser::Classic(classic.into()), ..self }
@@ -110,93 +139,49 @@ impl Reader {
 
     /// Finds and reads every plate in a frame.
     pub fn read(&self, frame: &Frame) -> Readings {
-        let mut sightings = SCRATCH.with_borrow_mut(|scratch| {
-            let pyramid = scratch.halves.build(frame.luma(&mut scratch.luma));
-            let read = |alignment: &Alignment| {
-                self.recogniser.read(
-                    &self.model,
-                    frame,
-                    &pyramid,
-                    alignment,
-                    &mut scratch.segmenter,
-                )
-            };
-            search(&self.model, &pyramid, &mut scratch.search, read)
-        });
+        let mut sightings = SCRATCH.with_borrow_mut(|scratch| self.search(frame, scratch));
+        let merit = |sighting: &Sighting| {
+            (sighting.is_legible, sighting.reading.probability(), sighting.reading.fit)
+        };
         sightings.sort_by(|a, b| {
-            b.reading
-                .probability()
-                .total_cmp(&a.reading.probability())
-                .then(b.reading.fit.total_cmp(&a.reading.fit))
+            let (a, b) = (merit(a), merit(b));
+            b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)).then(b.2.total_cmp(&a.2))
         });
+        let size = [frame.width() as f32, frame.height() as f32];
+        let judge = Judge {
+            model: &self.model,
+            recogniser: &self.recogniser,
+            threshold: self.threshold,
+            picture: Quad::rectangle([0.0; 2], size),
+        };
         let mut found: Vec<Plate> = Vec::new();
         for sighting in sightings {
             if !found.iter().any(|better| overlap(&better.corners, &sighting.quad)) {
-                found.push(self.judge(frame, sighting));
+                found.push(judge.plate(sighting));
             }
+        }
+        let rotation = self.options.rotate.unwrap_or_default();
+        for plate in &mut found {
+            plate.corners = plate.corners.map(|corner| rotation.apply(corner, size));
         }
         found.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
         let (plates, refused) = found.into_iter().partition(|plate| plate.reason.is_none());
         Readings { plates, refused }
     }
 
-    fn judge(&self, frame: &Frame, Sighting { quad, reading }: Sighting) -> Plate {
-        let colour = Colour::judge(frame, &quad, &reading.layout);
-        let incomplete = incompleteness(self.model.layouts(), frame, &quad, &reading, colour);
-        let calibration = self.recogniser.calibration(&self.model);
-        let confidence =
-            if incomplete.is_some() { 0.0 } else { calibration.confidence(reading.probability()) };
-        let doubt = match Refusal::of_doubt(&reading.characters, reading.fit) {
-            covered @ Refusal::Covered(_) => Some(covered),
-            _ if confidence >= self.threshold => None,
-            doubt => Some(doubt),
-        };
-        let reason = incomplete.or(self.recogniser.refusal(&reading)).or(doubt);
-        let calibrated = |&Character { char, confidence }: &Character| Character {
-            char,
-            confidence: calibration.confidence(confidence),
-        };
-        Plate {
-            text: reading.text(),
-            confidence,
-            kind: reading.layout.kind,
-            colour,
-            corners: quad,
-            characters: reading.characters.iter().map(calibrated).collect(),
-            reason,
-            fit: calibration.confidence(reading.fit),
-            layout: reading.layout,
-            centres: reading.centres,
-        }
-    }
-}
-
-/// Why the characters that were read may not be all of the plate's, however clear they are.
-fn incompleteness(
-    layouts: &Layouts,
-    frame: &Frame,
-    quad: &Quad,
-    reading: &Reading,
-    colour: Colour,
-) -> Option<Refusal> {
-    let picture = Quad::rectangle([0.0; 2], [frame.width() as f32, frame.height() as f32]);
-    let grid = &reading.layout.grid;
-    let to_picture = quad.homography();
-    let outside = |point| !picture.contains(to_picture.apply(point));
-    if (0..grid.cells.len()).any(|place| outside(grid.unit_cell(place).centre())) {
-        return Some(Refusal::CutByFrame);
-    }
-    // Seven characters of a new-energy plate are spaced much as an ordinary plate's, and only colour tells them apart.
-    let text = reading.text();
-    if reading.layout.kind != Kind::Ordinary
-        || !layouts.iter().any(|layout| layout.lacks_one(&text))
-    {
-        None
-    } else if outside([EIGHTH_CELL_END, 0.5]) && Colour::may_be_green(frame, quad, &reading.layout)
-    {
-        Some(Refusal::CutByFrame)
-    } else {
-        (colour == Colour::Green).then_some(Refusal::Covered(8))
+    fn search(&self, frame: &Frame, scratch: &mut Scratch) -> Vec<Sighting> {
+        let Self { model, options, .. } = self;
+        let size = [frame.width() as f32, frame.height() as f32];
+        let first_level = Finder::first_level_for(size, options.min_width);
+        scratch.pyramid.with(frame, first_level, |pyramid| {
+            let scene = Scene { model, homes: &options.home, frame, pyramid };
+            let read = |alignment: &Alignment| {
+                self.recogniser.read(&scene, alignment, &mut scratch.recogniser)
+            };
+            let scratch = &mut scratch.search;
+            Search { model, options, pyramid, first_level, scratch, read, sightings: Vec::new() }
+                .run(self.sideways)
+        })
     }
 }
 

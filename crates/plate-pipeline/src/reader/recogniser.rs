@@ -1,16 +1,17 @@
 //! The two ways to read the characters of an aligned plate.
 
-use super::search::Sighting;
+use std::sync::Arc;
+
+use super::sighting::Sighting;
 use crate::aligner::Alignment;
 use crate::classic::ClassicModel;
 use crate::reading::Reading;
-use crate::{
-    Calibration, Character, Colour, Frame, Kind, Model, Pyramid, Quad, Refusal, segmenter,
-};
+use crate::segmenter::{self, Hints};
+use crate::{Calibration, Character, Frame, Home, Kind, Model, Pyramid, Quad, Refusal, colour};
 
-/// A strip that fits no layout this well is not a plate at all.
+/// A strip that fits no layout this well is not a Chinese plate at all.
 const MIN_FIT: f32 = 0.0025;
-/// The share of a new-energy plate's width that its first seven cells take, with a margin.
+/// The share of a plate's width that is left without the last of eight cells.
 const SEVEN_OF_EIGHT: f32 = 0.88;
 
 /// What cuts and names the characters, once the finder and the aligner have placed a plate.
@@ -19,25 +20,58 @@ pub enum Recogniser {
     /// The model's own [`segmenter`].
     Segmenter,
     /// The textbook's projections, 13 features and four nets: see [`classic`](crate::classic).
-    Classic(Box<ClassicModel>),
+    Classic(Arc<ClassicModel>),
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    segmenter: segmenter::Scratch,
+    colour: colour::Scratch,
+}
+
+/// The picture in hand, and what it is read with.
+pub(super) struct Scene<'a> {
+    pub model: &'a Model,
+    pub homes: &'a [Home],
+    pub frame: &'a Frame<'a>,
+    pub pyramid: &'a Pyramid<'a>,
 }
 
 impl Recogniser {
-    /// Reads an aligned candidate, unless it turns out to be no plate.
+    /// Reads an aligned candidate.
     pub(super) fn read(
         &self,
-        model: &Model,
-        frame: &Frame,
-        pyramid: &Pyramid,
+        scene: &Scene,
         alignment: &Alignment,
-        scratch: &mut segmenter::Scratch,
-    ) -> Option<Sighting> {
+        scratch: &mut Scratch,
+    ) -> Sighting {
+        let Scene { model, homes, frame, pyramid } = *scene;
+        let Alignment { mut quad, form, .. } = *alignment;
+        let colours = model.colour.judge(frame, &quad, &mut scratch.colour);
         match self {
-            Self::Segmenter => segment(model, frame, pyramid, alignment, scratch),
+            Self::Segmenter => {
+                let hints = Hints {
+                    homes,
+                    colours: Some(&colours),
+                    frame: (!colours.is_monochrome).then_some(frame),
+                };
+                let mut read = |quad: &Quad| {
+                    model.segmenter.read_with(pyramid, quad, form, hints, &mut scratch.segmenter)
+                };
+                let mut reading = read(&quad);
+                // In grey, a blue plate with a piece of its holder looks like a green one with its end covered.
+                let ends_hidden =
+                    reading.characters.get(7).is_some_and(|last| last.char == Character::HIDDEN);
+                if ends_hidden && colours.of_layout(&reading.layout) < 0.1 {
+                    quad = quad.part(&Quad::rectangle([0.0; 2], [SEVEN_OF_EIGHT, 1.0]));
+                    reading = read(&quad);
+                }
+                Sighting { quad, colours, is_legible: is_legible(&reading), reading }
+            }
             Self::Classic(classic) => {
-                let Alignment { quad, form, .. } = *alignment;
                 let reading = classic.read(model.layouts(), pyramid, &quad, form);
-                (reading.fit > MIN_FIT).then_some(Sighting { quad, reading })
+                let is_legible = reading.fit > MIN_FIT && reading.layout.kind == Kind::Ordinary;
+                Sighting { quad, colours, is_legible, reading }
             }
         }
     }
@@ -50,38 +84,17 @@ impl Recogniser {
         }
     }
 
-    /// The refusal of a layout that it cannot read.
-    pub(super) fn refusal(&self, reading: &Reading) -> Option<Refusal> {
+    /// Why it made nothing of a plate.
+    pub(super) fn illegible(&self, reading: &Reading) -> Refusal {
         match self {
-            Self::Segmenter => None,
-            Self::Classic(_) => {
-                (reading.layout.kind != Kind::Ordinary).then_some(Refusal::NotOrdinary)
-            }
+            Self::Classic(_) if reading.layout.kind != Kind::Ordinary => Refusal::NotOrdinary,
+            _ => Refusal::Unreadable,
         }
     }
 }
 
-fn segment(
-    model: &Model,
-    frame: &Frame,
-    pyramid: &Pyramid,
-    &Alignment { mut quad, form, .. }: &Alignment,
-    scratch: &mut segmenter::Scratch,
-) -> Option<Sighting> {
-    let mut reading = model.segmenter.read(pyramid, &quad, form, scratch);
-    // In grey, a blue plate with a piece of its holder looks like a green one with its end covered.
-    if reading.characters.get(7).is_some_and(|last| last.char == Character::HIDDEN) {
-        let shorter = quad.part(&Quad::rectangle([0.0; 2], [SEVEN_OF_EIGHT, 1.0]));
-        if Colour::judge(frame, &shorter, &reading.layout) == Colour::Blue {
-            quad = shorter;
-            reading = model.segmenter.read(pyramid, &shorter, form, scratch);
-        }
-    }
-    is_plate(&reading).then_some(Sighting { quad, reading })
-}
-
-fn is_plate(reading: &Reading) -> bool {
+fn is_legible(reading: &Reading) -> bool {
     // A blank of the right shape can fit a layout, with characters that are mere guesses.
-    let illegible = reading.characters.iter().filter(|character| character.confidence < 0.5);
-    reading.fit > MIN_FIT && 2 * illegible.count() < reading.characters.len()
+    let guessed = reading.characters.iter().filter(|character| character.confidence < 0.5);
+    reading.fit > MIN_FIT && 2 * guessed.count() < reading.characters.len()
 }

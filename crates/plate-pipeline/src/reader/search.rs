@@ -1,75 +1,147 @@
 //! The order of work in one picture: the likeliest places first, and extra looks only where in doubt.
 
+use super::sighting::Sighting;
 use crate::aligner::{self, Alignment};
-use crate::finder::{self, Finder};
+use crate::finder::{self, Candidate};
 use crate::internals::shapes::finder::GOOD_SCORE;
-use crate::segmenter::Reading;
-use crate::{Model, Pyramid, Quad};
+use crate::{Model, Options, Pyramid, Quad, Rotation};
 
 /// While nothing has been read, a few places down to this score are looked at too.
 const POOR_SCORE: f32 = 0.05;
 /// How many: this number for each megapixel begun.
 const POOR_PLACES: usize = 3;
-
 /// A reading this probable settles its place: no other candidate there is tried.
 const SETTLED: f32 = 0.9;
+/// With no reading this probable, the picture may be the wrong way up.
+const UPRIGHT: f32 = 0.1;
+/// A place where nothing is legible is still a plate if the finder and the aligner are this sure.
+const SURE_PLATE: [f32; 2] = [0.7, 0.99];
 /// The widths over heights at which a picture may itself be a plate.
 const CROP_SHAPES: std::ops::Range<f32> = 1.4..7.0;
+/// Measured widths are a little off, so plates down to this share of `min_width` are kept.
+const WIDTH_TOLERANCE: f32 = 0.9;
 
 #[derive(Default)]
-pub(crate) struct Scratch {
+pub struct Scratch {
     finder: finder::Scratch,
     aligner: aligner::Scratch,
 }
 
-/// A reading, and where it was made.
-pub(crate) struct Sighting {
-    pub quad: Quad,
-    pub reading: Reading,
+/// Finds and aligns the plates in a picture, and has `read` read each.
+pub struct Search<'a, Read> {
+    pub model: &'a Model,
+    pub options: &'a Options,
+    pub pyramid: &'a Pyramid<'a>,
+    pub first_level: usize,
+    pub scratch: &'a mut Scratch,
+    pub read: Read,
+    /// They may overlap.
+    pub sightings: Vec<Sighting>,
 }
 
-/// Finds and aligns the plates in a picture, and has `read` read or reject each. Sightings may overlap.
-pub(crate) fn search(
-    model: &Model,
-    pyramid: &Pyramid,
-    scratch: &mut Scratch,
-    mut read: impl FnMut(&Alignment) -> Option<Sighting>,
-) -> Vec<Sighting> {
-    let candidates =
-        model.finder.find(pyramid, Finder::first_level(pyramid).., POOR_SCORE, &mut scratch.finder);
+impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
+    /// With `sideways`, a picture that shows no upright plate is tried at the other right angles.
+    pub fn run(mut self, sideways: bool) -> Vec<Sighting> {
+        let rotation = self.rotation();
+        let candidates = self.find(rotation, POOR_SCORE);
+        let (good, poor) = candidates
+            .split_at(candidates.partition_point(|candidate| candidate.score >= GOOD_SCORE));
+        for &candidate in good {
+            self.look(candidate);
+        }
+        let [width, height] = self.pyramid.frame()[1];
+        let poor = poor.iter().take(POOR_PLACES * (width * height / 1e6).ceil() as usize);
+        for &candidate in self.whole(rotation).iter().chain(poor) {
+            if !self.has_reading_over(SETTLED) {
+                self.look(candidate);
+            }
+        }
+        // The finder sees a plate that is upside down too, so one pass of it serves two ways up.
+        if sideways && !self.has_reading_over(UPRIGHT) {
+            for &candidate in good.iter().chain(&self.whole(rotation)) {
+                self.look(upside_down(candidate));
+            }
+        }
+        if sideways && !self.has_reading_over(UPRIGHT) {
+            let rotation = rotation.then(Rotation::QUARTER);
+            for candidate in self.find(rotation, GOOD_SCORE).into_iter().chain(self.whole(rotation))
+            {
+                self.look(candidate);
+                self.look(upside_down(candidate));
+            }
+        }
+        self.sightings
+    }
 
-    let (good, poor) =
-        candidates.split_at(candidates.partition_point(|candidate| candidate.score >= GOOD_SCORE));
-    let mut sightings: Vec<Sighting> = Vec::new();
-    let mut look = |quad: &Quad, sightings: &mut Vec<Sighting>| {
-        let known = |sighting: &Sighting| {
+    fn rotation(&self) -> Rotation {
+        self.options.rotate.unwrap_or_default()
+    }
+
+    fn find(&mut self, rotation: Rotation, floor: f32) -> Vec<Candidate> {
+        let levels = self.first_level..;
+        let mut candidates = self.model.finder.find_turned(
+            self.pyramid,
+            rotation,
+            levels,
+            floor,
+            &mut self.scratch.finder,
+        );
+        // The finder's corners are rough, so this only drops what is plainly unwanted.
+        candidates.retain(|Candidate { quad, .. }| {
+            let is_near_region =
+                quad.0.into_iter().chain([quad.centre()]).any(|point| self.is_in_region(point));
+            is_near_region && self.is_wide_enough(1.5 * quad.width())
+        });
+        candidates
+    }
+
+    /// The whole picture as a candidate, if it is shaped like a plate once turned.
+    fn whole(&self, rotation: Rotation) -> Option<Candidate> {
+        let [origin, end] = self.pyramid.frame();
+        let quad = rotation.reorder(Quad::rectangle(origin, end));
+        CROP_SHAPES
+            .contains(&(quad.width() / quad.height()))
+            .then_some(Candidate { quad, score: 0.0 })
+    }
+
+    fn look(&mut self, Candidate { quad, score }: Candidate) {
+        let settles = |sighting: &Sighting| {
             sighting.quad.contains(quad.centre()) && sighting.reading.probability() > SETTLED
         };
-        if sightings.iter().any(known) {
+        if self.sightings.iter().any(settles) {
             return;
         }
-        let Some(alignment) = model.aligner.align(pyramid, quad, &mut scratch.aligner) else {
+        let Some(alignment) =
+            self.model.aligner.align(self.pyramid, &quad, &mut self.scratch.aligner)
+        else {
             return;
         };
-        // Candidates from several scales come to rest on the same corners.
         let centre = alignment.quad.centre();
-        let mut near = sightings.iter().filter(|sighting| sighting.quad.contains(centre));
-        if near.all(|sighting| aligner::has_moved(&sighting.quad, &alignment.quad)) {
-            sightings.extend(read(&alignment));
-        }
-    };
-    good.iter().for_each(|candidate| look(&candidate.quad, &mut sightings));
-    let [origin, [width, height]] = pyramid.frame();
-    let whole =
-        CROP_SHAPES.contains(&(width / height)).then_some(Quad::rectangle(origin, [width, height]));
-    for quad in whole.iter().chain(
-        poor.iter()
-            .take(POOR_PLACES * (width * height / 1e6).ceil() as usize)
-            .map(|candidate| &candidate.quad),
-    ) {
-        if sightings.iter().all(|sighting| sighting.reading.probability() <= SETTLED) {
-            look(quad, &mut sightings);
+        // Candidates from several scales come to rest on the same corners.
+        let mut near = self.sightings.iter().filter(|sighting| sighting.quad.contains(centre));
+        let is_new = near.all(|sighting| aligner::has_moved(&sighting.quad, &alignment.quad));
+        if is_new && self.is_in_region(centre) && self.is_wide_enough(alignment.quad.width()) {
+            let sighting = (self.read)(&alignment);
+            if sighting.is_legible || score > SURE_PLATE[0] && alignment.plate > SURE_PLATE[1] {
+                self.sightings.push(sighting);
+            }
         }
     }
-    sightings
+
+    fn has_reading_over(&self, probability: f32) -> bool {
+        self.sightings.iter().any(|sighting| sighting.reading.probability() > probability)
+    }
+
+    fn is_in_region(&self, point: crate::Point) -> bool {
+        let turned = self.rotation().apply(point, self.pyramid.frame()[1]);
+        self.options.region.as_ref().is_none_or(|region| region.contains(turned))
+    }
+
+    fn is_wide_enough(&self, width: f32) -> bool {
+        self.options.min_width.is_none_or(|least| width >= WIDTH_TOLERANCE * least)
+    }
+}
+
+fn upside_down(candidate: Candidate) -> Candidate {
+    Candidate { quad: Rotation::HALF.reorder(candidate.quad), ..candidate }
 }

@@ -2,15 +2,23 @@
 
 use std::ops::Range;
 
-use crate::Character;
+use super::prior;
+use crate::colour::ColourChances;
 use crate::internals::ctc::{Cuts, Run};
 use crate::internals::shapes::STRIP;
 use crate::internals::shapes::segmenter::{COLUMNS, HIDDEN, MAX_CLASSES, MAX_PLACES};
 use crate::layout::{Form, Layouts, Place};
 use crate::reading::Reading;
+use crate::{Character, Guess, Home};
 
 /// A place is reported as hidden when all its characters together are less likely than this.
 const MIN_SHOWN: f32 = 0.2;
+/// A character that is less likely than this is not worth listing as a guess.
+const MIN_GUESS: f32 = 0.01;
+/// The weight of a layout whose colour the plate does not seem to have.
+const MIN_COLOUR_WEIGHT: f64 = 0.02;
+/// Colour can multiply a layout's probability by the inverse of this at most.
+const MIN_REMAINING: f64 = 0.2;
 
 /// Some columns, and the probability that they are each character of one net.
 #[derive(Debug)]
@@ -63,25 +71,40 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// `gaps` has each column's probability of being a gap.
-    pub fn decode(&mut self, grammar: &Grammar, form: Form, gaps: &[f64; COLUMNS]) -> Look {
-        let mut best = 0;
-        let mut best_total = -1.0;
-        for (index, layout) in
-            grammar.layouts.iter().enumerate().filter(|(_, layout)| layout.grid.form == form)
-        {
+    /// `gaps` has each column's probability of being a gap. `colours` weighs the layouts.
+    pub fn decode(
+        &mut self,
+        grammar: &Grammar,
+        form: Form,
+        gaps: &[f64; COLUMNS],
+        colours: Option<&ColourChances>,
+    ) -> Look {
+        let mut best = (0, -1.0, 1.0);
+        let mut unweighted_sum = 0.0;
+        let mut weighted_sum = 0.0;
+        let layouts = grammar.layouts.iter().enumerate();
+        for (index, layout) in layouts.filter(|(_, layout)| layout.grid.form == form) {
             self.list_runs(&grammar.masks[index]);
             let total = Cuts::new(gaps, layout.places.len(), &self.runs).total();
+            let weight = colours
+                .map_or(1.0, |colours| f64::from(colours.of_layout(layout)) + MIN_COLOUR_WEIGHT);
+            unweighted_sum += total;
+            weighted_sum += total * weight;
             // A hidden character can make layouts tie, and the commoner one should win then.
-            if total > best_total * 1.01 {
-                (best, best_total) = (index, total);
+            if total * weight > best.1 * 1.01 {
+                best = (index, total * weight, weight);
             }
-            // The totals add up to 1 at most, so no later layout can beat this one.
-            if total > 0.5 {
+            // The totals add up to 1 at most, so the remaining layouts cannot change much.
+            if 1.0 - unweighted_sum < 0.03 * best.1 {
                 break;
             }
         }
-        self.look(grammar, best, gaps)
+        let (layout, _, weight) = best;
+        let mut look = self.look(grammar, layout, gaps);
+        // Rivals that the colour rules out give up their probability. What fits no layout keeps its own.
+        let remaining = weighted_sum / weight + (1.0 - unweighted_sum).max(0.0);
+        look.fit = (look.fit / remaining.max(MIN_REMAINING) as f32).min(1.0);
+        look
     }
 
     /// Lists the pieces that could stand at each place of a layout.
@@ -160,20 +183,14 @@ impl Look {
         Some(merged)
     }
 
-    pub fn reading(&self, layouts: &Layouts) -> Reading {
+    pub fn reading(&self, layouts: &Layouts, homes: &[Home]) -> Reading {
         let layout = &layouts.iter().as_slice()[self.layout];
-        let character = |(place, posteriors): (&Place, [f32; MAX_CLASSES])| {
-            let best = layouts
-                .alphabet(place.route)
-                .chars()
-                .zip(posteriors)
-                .max_by(|a, b| a.1.total_cmp(&b.1));
-            match best.filter(|_| posteriors.iter().sum::<f32>() > MIN_SHOWN) {
-                Some((char, confidence)) => Character { char, confidence: confidence.min(1.0) },
-                None => Character { char: Character::HIDDEN, confidence: 0.0 },
-            }
-        };
-        let characters = layout.places.iter().zip(self.posteriors).map(character).collect();
+        let mut posteriors = self.posteriors;
+        prior::apply(layouts, layout, homes, &mut posteriors);
+        let places = layout.places.iter().zip(&posteriors);
+        let characters = places
+            .map(|(place, chances)| character(layouts.alphabet(place.route), chances))
+            .collect();
         Reading {
             layout: layout.clone(),
             fit: self.fit,
@@ -181,6 +198,20 @@ impl Look {
             centres: self.centres[..layout.places.len()].to_vec(),
         }
     }
+}
+
+/// The likeliest character of an alphabet, and its runners-up.
+fn character(alphabet: &str, chances: &[f32; MAX_CLASSES]) -> Character {
+    let guess = |(char, &chance): (char, &f32)| Guess { char, confidence: chance.min(1.0) };
+    let guesses = alphabet.chars().zip(chances).map(guess);
+    let mut guesses = Vec::from_iter(guesses.filter(|guess| guess.confidence >= MIN_GUESS));
+    guesses.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+    let mut guesses = guesses.into_iter();
+    let is_shown = chances.iter().sum::<f32>() > MIN_SHOWN;
+    let best = if is_shown { guesses.next() } else { None };
+    let Guess { char, confidence } =
+        best.unwrap_or(Guess { char: Character::HIDDEN, confidence: 0.0 });
+    Character { char, confidence, alternatives: std::array::from_fn(|_| guesses.next()) }
 }
 
 /// Adds up in eight lanes, which the compiler can keep in a vector.
@@ -215,7 +246,7 @@ mod tests {
                 classes,
             });
         }
-        decoder.decode(&Grammar::new(layouts.clone()), Form::ONE_ROW, &gaps)
+        decoder.decode(&Grammar::new(layouts.clone()), Form::ONE_ROW, &gaps, None)
     }
 
     #[test]
@@ -225,7 +256,7 @@ mod tests {
             ("粤B12345D", "粤B12345D", Kind::LargeNewEnergy),
             ("京A1234?", "京A12345", Kind::Ordinary),
         ] {
-            let reading = look_at(text, like).reading(Layouts::builtin());
+            let reading = look_at(text, like).reading(Layouts::builtin(), &[]);
             assert_eq!(
                 (reading.text().as_str(), reading.layout.kind, reading.fit),
                 (text, kind, 1.0)
@@ -241,7 +272,7 @@ mod tests {
                 .map(|(text, like)| look_at(text, like));
         let reading = Look::merge(&[bee, eight.clone(), long, eight.clone(), eight])
             .unwrap()
-            .reading(Layouts::builtin());
+            .reading(Layouts::builtin(), &[]);
         assert_eq!(reading.text(), "京A12348");
         assert!(
             (reading.characters[6].confidence - 0.75).abs() < 1e-6

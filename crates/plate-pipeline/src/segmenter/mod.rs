@@ -1,10 +1,14 @@
 //! Stage 3: cut a rectified plate into characters, and send each to one of the four nets.
 
 mod decode;
+mod prior;
+mod red;
 
 use bp_core::{Quantised, QuantisedPass, Shape};
 
 use self::decode::{Decoder, Grammar, Look, Piece};
+use self::red::RedChannel;
+use crate::colour::ColourChances;
 use crate::internals::shapes::segmenter::{
     COLUMNS, CONTEXT, CUTTER_OUTPUTS, GAP, LONGEST_RUN, MAX_CLASSES, context,
 };
@@ -12,7 +16,7 @@ use crate::internals::shapes::{self, STRIP};
 use crate::internals::view;
 use crate::layout::{Form, Layouts, Route};
 pub use crate::reading::Reading;
-use crate::{ModelError, Pyramid, Quad};
+use crate::{Frame, Home, ModelError, Pyramid, Quad};
 
 /// A column goes to a net only if the cutter gives that route this probability.
 const MIN_ROUTE: f32 = 1e-3;
@@ -44,6 +48,17 @@ pub struct Nets {
 pub struct Segmenter {
     nets: Nets,
     grammar: Grammar,
+}
+
+/// What is known of a plate apart from its grey picture.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints<'a> {
+    /// Where most local plates are from.
+    pub homes: &'a [Home],
+    /// Its colour, which makes some layouts likelier than others.
+    pub colours: Option<&'a ColourChances>,
+    /// The picture in colour, for a second look at its red channel.
+    pub frame: Option<&'a Frame<'a>>,
 }
 
 /// The segmenter's reusable memory.
@@ -92,23 +107,39 @@ impl Segmenter {
         form: Form,
         scratch: &mut Scratch,
     ) -> Reading {
-        let first = self.look(pyramid, quad, form, scratch);
-        let reading = first.reading(self.layouts());
+        self.read_with(pyramid, quad, form, Hints::default(), scratch)
+    }
+
+    /// As [`Self::read`], with what else is known of the plate.
+    pub fn read_with(
+        &self,
+        pyramid: &Pyramid,
+        quad: &Quad,
+        form: Form,
+        hints: Hints,
+        scratch: &mut Scratch,
+    ) -> Reading {
+        let mut look = |pyramid: &Pyramid, quad: &Quad| {
+            let mut strip = [0.0; STRIP[0] * STRIP[1]];
+            view::strip(pyramid, quad, self.layouts().bands(form), &mut strip);
+            view::standardise(&mut strip);
+            let gaps = self.find_pieces(&strip, scratch);
+            scratch.decoder.decode(&self.grammar, form, &gaps, hints.colours)
+        };
+        let first = look(pyramid, quad);
+        let reading = first.reading(self.layouts(), hints.homes);
         if reading.probability() > SURE || first.fit < HOPELESS {
             return reading;
         }
-        let others =
-            SECOND_LOOKS.iter().map(|moved| self.look(pyramid, &quad.part(moved), form, scratch));
-        let looks: Vec<_> = [first].into_iter().chain(others).collect();
-        Look::merge(&looks).map_or(reading, |merged| merged.reading(self.layouts()))
-    }
-
-    fn look(&self, pyramid: &Pyramid, quad: &Quad, form: Form, scratch: &mut Scratch) -> Look {
-        let mut strip = [0.0; STRIP[0] * STRIP[1]];
-        view::strip(pyramid, quad, self.layouts().bands(form), &mut strip);
-        view::standardise(&mut strip);
-        let gaps = self.find_pieces(&strip, scratch);
-        scratch.decoder.decode(&self.grammar, form, &gaps)
+        let red = hints.frame.and_then(|frame| RedChannel::around(frame, quad));
+        let mut looks = vec![first];
+        for moved in &SECOND_LOOKS {
+            looks.push(match &red {
+                Some(red) => look(&red.pyramid(), &red.plate.part(moved)),
+                None => look(pyramid, &quad.part(moved)),
+            });
+        }
+        Look::merge(&looks).map_or(reading, |merged| merged.reading(self.layouts(), hints.homes))
     }
 
     /// Runs the nets, fills the decoder's pieces, and returns each column's probability of being a gap.

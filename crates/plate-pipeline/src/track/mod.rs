@@ -1,48 +1,57 @@
 //! Following plates from frame to frame, to give one answer for each vehicle.
+//!
+//! A single frame misreads a small or compressed plate too often for its text to say which vehicle
+//! it shows, so a reading joins the track whose course it lies on and whose plate it looks like
+//! (`matching`). Text decides only between plates that are both clear, such as those of a fleet.
+//! Each track keeps two summaries of fixed size: a weighted vote on every character (`vote`), and the
+//! mean of its rectified views (`fusion`), which are first aligned to each other (`template`).
+//! Noise cancels in the mean, so the reader often reads it where it read none of its frames, and that
+//! reading joins the vote (`verdict`). The result is calibrated on tracks, by the plate's size and
+//! its number of frames (`evidence`). Only frames can show that a vehicle has left: the time
+//! between two of them does not, so neither a slow camera nor a lost link repeats a waiting car.
 
+mod evidence;
+mod fusion;
+mod matching;
+mod motion;
+mod pixels;
+mod single;
+mod template;
+mod text;
+mod vehicle;
+mod verdict;
 mod vote;
 
-use self::vote::Vote;
-use crate::{Character, DEFAULT_THRESHOLD, Plate, Readings, Refusal};
+pub use self::evidence::Evidence;
+use self::matching::{Match, Matcher};
+use self::pixels::Pixels;
+use self::single::{Given, Track};
+pub use self::vehicle::{Passage, Vehicle};
+use crate::{DEFAULT_THRESHOLD, Frame, Halves, Plate, Reader, Readings, Rotation};
 
 /// The seconds that a plate may be out of sight and still be the same vehicle, unless another time is set.
 pub const DEFAULT_PATIENCE: f64 = 2.0;
 
-/// For this many seconds, where a plate was says where it is.
-const MOMENT: f64 = 0.5;
-/// The plate widths that a plate may move in a second: about 30 km/h across the view.
-const SPEED: f32 = 20.0;
-/// The [`unlikeness`] allowed to a reading that follows on in place and time. One clear
-/// character may be a misreading, but two are another plate.
-const UNLIKE_NEARBY: f32 = 1.7;
-/// The [`unlikeness`] allowed to any other: less than one clear character, as a fleet's plates differ by one.
-const UNLIKE_ELSEWHERE: f32 = 0.8;
-/// Of the doubt that the threshold allows, the share allowed to a plate that shows in one frame only.
-/// A video gives a fence thousands of chances to look like a plate.
-const LONE_DOUBT: f32 = 0.2;
-/// The frames that an eager tracker waits for.
+/// After this many seconds without a frame, a plate that is still there counts as a new visit.
+const LONGEST_OUTAGE: f64 = 120.0;
+/// More tracks than this are no real scene. The oldest are ended, so that memory stays bounded.
+const MOST_TRACKS: usize = 256;
+/// The frames that an eager tracker waits for, unless they would take longer than [`EAGER_SECONDS`].
 const EAGER_FRAMES: usize = 3;
-
-/// One plate's passage through a video.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Vehicle<T = ()> {
-    /// The outcome of the vote, with the corners of the best frame. It has a `reason` if it is refused.
-    pub plate: Plate,
-    /// The time of the first frame that shows it, in seconds.
-    pub first_time: f64,
-    /// The time of the last.
-    pub last_time: f64,
-    /// The time of the frame that shows it best.
-    pub best_time: f64,
-    /// What was given to [`Tracker::update`] with that frame.
-    pub best_frame: T,
-    /// How many frames show it.
-    pub frames: usize,
-}
+const EAGER_SECONDS: f64 = 0.15;
+/// Of the doubt that the threshold allows, the share that an eager tracker allows to a small plate that
+/// is still approaching. Better frames are on their way, and each frame is one more chance to err.
+const APPROACHING_DOUBT: f32 = 0.1;
+/// The seconds in view after which an eager tracker gives a plate that it cannot read.
+const UNREADABLE_SECONDS: f64 = 2.0;
+/// An eager tracker reads a mean view again when this share of it is new.
+const EAGER_REREADING: f32 = 0.2;
 
 /// Turns the readings of successive frames into vehicles, by a vote on each character.
 ///
 /// `T` is whatever the caller wants back of each vehicle's best frame, such as its number or its pixels.
+/// [`Self::with_fusion`] and [`Self::update_with_pixels`] make it follow plates by their looks as
+/// well, and read many that no single frame shows clearly.
 ///
 /// ```
 /// use plate_pipeline::{Frame, PixelFormat, Reader, Tracker};
@@ -64,38 +73,44 @@ pub struct Tracker<T = ()> {
     threshold: f32,
     patience: f64,
     eager: bool,
+    /// Reads the mean views.
+    reader: Option<Reader>,
+    /// How far frames are turned before they are read.
+    rotation: Rotation,
     /// Oldest first.
     tracks: Vec<Track<T>>,
-}
-
-#[derive(Clone, Debug)]
-struct Track<T> {
-    vote: Vote,
-    /// The vote's outcome so far.
-    leader: Vec<Character>,
-    first_time: f64,
-    last: Sighting<()>,
-    best: Sighting<T>,
-    frames: usize,
-    reported: bool,
-}
-
-#[derive(Clone, Debug)]
-struct Sighting<T> {
-    time: f64,
-    plate: Plate,
-    frame: T,
+    next_id: u64,
+    /// The time of the latest frame.
+    time: Option<f64>,
+    /// The seconds between the latest two.
+    interval: f64,
+    /// Whether [`Self::wait`] has been called since.
+    has_waited: bool,
+    luma: Vec<u8>,
+    halves: Halves,
 }
 
 impl<T> Default for Tracker<T> {
     fn default() -> Self {
-        let (threshold, patience) = (DEFAULT_THRESHOLD, DEFAULT_PATIENCE);
-        Self { threshold, patience, eager: false, tracks: Vec::new() }
+        Self {
+            threshold: DEFAULT_THRESHOLD,
+            patience: DEFAULT_PATIENCE,
+            eager: false,
+            reader: None,
+            rotation: Rotation::NONE,
+            tracks: Vec::new(),
+            next_id: 0,
+            time: None,
+            interval: 0.0,
+            has_waited: false,
+            luma: Vec::new(),
+            halves: Halves::default(),
+        }
     }
 }
 
 impl<T: Clone> Tracker<T> {
-    /// Sets the confidence that a vote needs. The reader's own threshold plays no part.
+    /// Sets the confidence that a vehicle needs. The reader's own threshold plays no part.
     pub fn with_threshold(self, threshold: f32) -> Self {
         Self { threshold, ..self }
     }
@@ -105,152 +120,223 @@ impl<T: Clone> Tracker<T> {
         Self { patience, ..self }
     }
 
-    /// Gives each vehicle as soon as its vote is sure, and not again when it leaves, as a barrier needs.
+    /// Gives each vehicle as soon as its plate is sure, and not again when it leaves, as a barrier needs.
+    ///
+    /// A plate that is still refused after 2 seconds in view is given then, and once more if it is read later.
     pub fn with_eagerness(self, eager: bool) -> Self {
         Self { eager, ..self }
     }
 
-    /// Takes the readings of the frame at `time` seconds, and returns the vehicles that have left.
+    /// Has this reader read the mean of each plate's views, which [`Self::update_with_pixels`] gathers.
+    /// If the reader turns frames, the pixels are those from before the turn.
+    pub fn with_fusion(self, reader: &Reader) -> Self {
+        let rotation = reader.options().rotate.unwrap_or_default();
+        Self { reader: Some(fusion::reader_of_views(reader)), rotation, ..self }
+    }
+
+    /// Takes the readings of the frame at `time` seconds, and returns the vehicles that are due.
     pub fn update(&mut self, time: f64, readings: &Readings, frame: &T) -> Vec<Vehicle<T>> {
-        let Self { threshold, patience, .. } = *self;
-        let left = self.tracks.extract_if(.., |track| (time - track.last.time).abs() > patience);
-        let mut vehicles = unreported(left, threshold);
+        self.step(time, |tracker| tracker.assign(time, None, readings, frame))
+    }
 
-        let plates: Vec<_> = readings.plates.iter().chain(&readings.refused).collect();
-        for (owner, plate) in self.owners(time, &plates).into_iter().zip(plates) {
-            let seen = Track::new(time, plate, frame);
-            match owner {
-                Some(owner) => self.tracks[owner].absorb(seen),
-                None => self.tracks.push(seen),
-            }
+    /// As [`Self::update`], with the pixels that the readings were made from.
+    pub fn update_with_pixels(
+        &mut self,
+        time: f64,
+        pixels: &Frame,
+        readings: &Readings,
+        frame: &T,
+    ) -> Vec<Vehicle<T>> {
+        if self.tracks.is_empty() && *readings == Readings::default() {
+            return self.update(time, readings, frame);
         }
-        self.join_twins();
-
-        let ripe = |track: &&mut Track<T>| !track.reported && track.frames >= EAGER_FRAMES;
-        for track in self.tracks.iter_mut().filter(|_| self.eager).filter(ripe) {
-            let vehicle = track.vehicle(threshold);
-            track.reported = vehicle.plate.reason.is_none();
-            vehicles.extend(track.reported.then_some(vehicle));
-        }
+        let mut luma = std::mem::take(&mut self.luma);
+        let mut halves = std::mem::take(&mut self.halves);
+        let pyramid = halves.build(pixels.luma(&mut luma));
+        let pixels = Pixels { frame: pixels, pyramid, rotation: self.rotation };
+        let vehicles =
+            self.step(time, |tracker| tracker.assign(time, Some(&pixels), readings, frame));
+        self.luma = luma;
+        self.halves = halves;
         vehicles
     }
 
-    /// Ends the video, and returns the vehicles that were still in view.
-    pub fn finish(self) -> Vec<Vehicle<T>> {
-        unreported(self.tracks.into_iter(), self.threshold)
+    /// Takes a frame that shows just what the last one did, and so was not read.
+    pub fn repeat(&mut self, time: f64) -> Vec<Vehicle<T>> {
+        self.step(time, |tracker| {
+            for track in tracker.tracks.iter_mut().filter(|track| track.is_in_view) {
+                track.motion.advance(time, track.motion.quad);
+            }
+        })
     }
 
-    /// The track that each plate continues, if any. The closest pairs are settled first.
-    fn owners(&self, time: f64, plates: &[&Plate]) -> Vec<Option<usize>> {
-        let mut pairs = Vec::new();
-        for (owner, track) in self.tracks.iter().enumerate() {
-            let costs = plates.iter().map(|plate| track.cost(time, plate)).enumerate();
-            pairs.extend(costs.filter_map(|(plate, cost)| Some((cost?, owner, plate))));
+    /// Says that it is `time` and no frame has come, as when a camera's link is down.
+    ///
+    /// It returns the vehicles that have become due, but remembers them: one that is still there
+    /// when frames come again is not given twice.
+    pub fn wait(&mut self, time: f64) -> Vec<Vehicle<T>> {
+        self.has_waited = true;
+        let patience = self.patience_for_frames();
+        self.give(time, |track| time - track.motion.time > patience)
+    }
+
+    /// The vehicles that have not yet left, as they stand so far.
+    pub fn vehicles(&mut self) -> Vec<Vehicle<T>> {
+        if let Some(reader) = &self.reader {
+            self.tracks.iter_mut().for_each(|track| track.read_fusion(reader, 0.0));
         }
-        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut owners = vec![None; plates.len()];
-        for (_, owner, plate) in pairs {
-            if owners[plate].is_none() && !owners.contains(&Some(owner)) {
-                owners[plate] = Some(owner);
+        self.tracks.iter().map(Track::vehicle).collect()
+    }
+
+    /// Ends the video, and returns the vehicles that were still in view.
+    pub fn finish(mut self) -> Vec<Vehicle<T>> {
+        self.end(|_| true)
+    }
+
+    /// Moves on to a frame, in which `look` marks the tracks that are in view.
+    fn step(&mut self, time: f64, look: impl FnOnce(&mut Self)) -> Vec<Vehicle<T>> {
+        let mut elapsed = self.time.replace(time).map_or(0.0, |last| (time - last).abs());
+        let patience = self.patience_for_frames();
+        let is_remembered = elapsed <= LONGEST_OUTAGE.max(patience);
+        let mut vehicles = self.end(|_| !is_remembered);
+
+        look(self);
+        let interval = std::mem::replace(&mut self.interval, elapsed);
+        if std::mem::take(&mut self.has_waited) {
+            // Nobody was watching for most of that time.
+            elapsed = elapsed.min(interval.max(motion::MOMENT));
+        }
+        for track in self.tracks.iter_mut().filter(|track| !track.is_in_view) {
+            track.absence += elapsed;
+        }
+        let oldest = self.tracks.iter().rev().nth(MOST_TRACKS).map(|track| track.id);
+        vehicles.extend(self.end(|track| track.absence > patience || Some(track.id) <= oldest));
+        vehicles.extend(self.give(time, |_| false));
+        vehicles
+    }
+
+    /// However far apart the frames are, a plate may be missed in one.
+    fn patience_for_frames(&self) -> f64 {
+        self.patience.max(1.5 * self.interval)
+    }
+
+    /// Gives each reading to a track or begins one with it, and looks for the plates of the tracks left over.
+    fn assign(&mut self, time: f64, pixels: Option<&Pixels>, readings: &Readings, frame: &T) {
+        let plates: Vec<&Plate> = readings.plates.iter().chain(&readings.refused).collect();
+        let matchers =
+            Vec::from_iter(self.tracks.iter().map(|track| Matcher::new(track, time, pixels)));
+        let mut pairs = Vec::new();
+        let mut challenged = vec![false; plates.len()];
+        for (owner, matcher) in matchers.iter().enumerate() {
+            for (index, plate) in plates.iter().enumerate() {
+                match matcher.judge(plate) {
+                    Match::Continues { cost, comparison } => {
+                        pairs.push((cost, owner, index, comparison))
+                    }
+                    Match::Challenges => challenged[index] = true,
+                    Match::Unrelated => {}
+                }
             }
         }
-        owners
+        // The closest pairs are settled first.
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut owners = vec![None; plates.len()];
+        let mut is_taken = vec![false; matchers.len()];
+        for (_, owner, index, comparison) in pairs {
+            if owners[index].is_none() && !is_taken[owner] {
+                owners[index] = Some((owner, comparison));
+                is_taken[owner] = true;
+            }
+        }
+        // The newest tracks search first, and no two plates can be at one place.
+        let mut places = Vec::from_iter(plates.iter().map(|plate| plate.corners));
+        let mut found = Vec::new();
+        for (owner, matcher) in
+            matchers.iter().enumerate().rev().filter(|(owner, _)| !is_taken[*owner])
+        {
+            let Some(comparison) = matcher.search() else { continue };
+            if !places.iter().any(|place| place.contains(comparison.quad.centre())) {
+                places.push(comparison.quad);
+                found.push((owner, comparison));
+            }
+        }
+
+        self.tracks.iter_mut().for_each(|track| track.is_in_view = false);
+        for ((owner, comparison), pixels) in found.into_iter().zip(pixels.into_iter().cycle()) {
+            self.tracks[owner].follow(time, pixels, comparison);
+        }
+        for ((plate, owner), is_challenger) in plates.into_iter().zip(owners).zip(challenged) {
+            let mut seen = Track::new(self.next_id, time, plate, frame, self.threshold);
+            match owner {
+                Some((owner, comparison)) => self.tracks[owner].extend(seen, pixels, comparison),
+                None => {
+                    seen.begin(pixels, is_challenger);
+                    self.tracks.push(seen);
+                    self.next_id += 1;
+                }
+            }
+        }
+        self.join_twins();
     }
 
-    /// Tracks that began with different guesses can come to agree.
+    /// Joins tracks that have turned out to be of one plate.
     fn join_twins(&mut self) {
         for later in (1..self.tracks.len()).rev() {
-            let leader = &self.tracks[later].leader;
-            let is_twin = |track: &Track<T>| agreements(&track.leader, leader) == leader.len();
+            let is_twin = |track: &Track<T>| matching::are_twins(track, &self.tracks[later]);
             if let Some(earlier) = self.tracks[..later].iter().position(is_twin) {
                 let twin = self.tracks.remove(later);
                 self.tracks[earlier].absorb(twin);
             }
         }
     }
-}
 
-fn unreported<T: Clone>(tracks: impl Iterator<Item = Track<T>>, threshold: f32) -> Vec<Vehicle<T>> {
-    tracks.filter(|track| !track.reported).map(|track| track.vehicle(threshold)).collect()
-}
-
-impl<T: Clone> Track<T> {
-    fn new(time: f64, plate: &Plate, frame: &T) -> Self {
-        Self {
-            vote: Vote::of(plate),
-            leader: plate.characters.clone(),
-            first_time: time,
-            last: Sighting { time, plate: plate.clone(), frame: () },
-            best: Sighting { time, plate: plate.clone(), frame: frame.clone() },
-            frames: 1,
-            reported: false,
+    /// Removes the tracks that are over, and returns those of their vehicles that are yet to be given.
+    fn end(&mut self, is_over: impl Fn(&Track<T>) -> bool) -> Vec<Vehicle<T>> {
+        if !self.tracks.iter().any(&is_over) {
+            return Vec::new();
         }
+        // A last reading of the mean views may show that a track carries on as another.
+        if let Some(reader) = &self.reader {
+            let open = self.tracks.iter_mut().filter(|track| track.given != Given::AsRead);
+            open.for_each(|track| track.read_fusion(reader, 0.0));
+        }
+        self.join_twins();
+        self.tracks
+            .extract_if(.., |track| is_over(track))
+            .filter_map(|mut track| track.give())
+            .collect()
     }
 
-    fn absorb(&mut self, other: Self) {
-        self.vote.add(other.vote);
-        self.leader = self.vote.outcome().characters;
-        // A plate and its reflection are still one frame.
-        self.frames += other.frames - usize::from(other.last.time == self.last.time);
-        self.reported |= other.reported;
-        if other.last.time > self.last.time {
-            self.last = other.last;
+    /// Returns the vehicles that are due though their tracks go on: the overdue, and those that eagerness allows.
+    fn give(&mut self, time: f64, is_overdue: impl Fn(&Track<T>) -> bool) -> Vec<Vehicle<T>> {
+        if let Some(reader) = &self.reader {
+            for track in self.tracks.iter_mut().filter(|track| track.given != Given::AsRead) {
+                if is_overdue(track) {
+                    track.read_fusion(reader, 0.0);
+                } else if self.eager {
+                    track.read_fusion(reader, EAGER_REREADING);
+                }
+            }
         }
-        let merit = |plate: &Plate| (agreements(&self.leader, &plate.characters), plate.confidence);
-        if merit(&other.best.plate) > merit(&self.best.plate) {
-            self.best = other.best;
-        }
+        self.join_twins();
+        let is_due =
+            |track: &Track<T>| is_overdue(track) || self.eager && self.is_ripe(track, time);
+        let due = Vec::from_iter(self.tracks.iter().map(is_due));
+        let tracks = self.tracks.iter_mut().zip(due).filter(|(_, is_due)| *is_due);
+        tracks.filter_map(|(track, _)| track.give()).collect()
     }
 
-    /// How ill a reading fits this track, or nothing if it is another plate.
-    fn cost(&self, time: f64, plate: &Plate) -> Option<f32> {
-        let (was, is) = (&self.last.plate.corners, &plate.corners);
-        let ([x0, y0], [x1, y1]) = (was.centre(), is.centre());
-        let moved = (x1 - x0).hypot(y1 - y0) / was.width().max(is.width());
-        let absence = (time - self.last.time).abs();
-        let reach = 1.0 + SPEED * absence as f32;
-        let unlike = unlikeness(&self.leader, &plate.characters);
-        if absence <= MOMENT && moved <= reach {
-            (unlike <= UNLIKE_NEARBY).then_some(unlike + moved / reach)
-        } else {
-            let alike = agreements(&self.leader, &plate.characters) + 2 >= self.leader.len();
-            (alike && unlike <= UNLIKE_ELSEWHERE).then_some(unlike + 1.0)
+    /// Whether waiting for more frames would be unlikely to change a track's answer.
+    fn is_ripe(&self, track: &Track<T>, time: f64) -> bool {
+        if track.refusal().is_some() {
+            return track.is_in_view && track.motion.time - track.first_time >= UNREADABLE_SECONDS;
         }
+        let has_frames = track.frames() >= EAGER_FRAMES
+            || self.interval.max(time - track.first_time) >= EAGER_SECONDS;
+        let doubt = 1.0 - track.verdict.plate.confidence;
+        let is_coming = track.motion.may_approach && track.absence <= motion::MOMENT;
+        let may_improve =
+            is_coming && track.verdict.evidence.resolution < evidence::AMPLE_RESOLUTION;
+        has_frames && (!may_improve || doubt <= APPROACHING_DOUBT * (1.0 - self.threshold))
     }
-
-    fn vehicle(&self, threshold: f32) -> Vehicle<T> {
-        let mut plate = self.vote.outcome().judge(&self.best.plate, threshold);
-        if self.frames == 1 && 1.0 - plate.confidence > LONE_DOUBT * (1.0 - threshold) {
-            plate.reason.get_or_insert(Refusal::Glimpsed);
-        }
-        Vehicle {
-            plate,
-            first_time: self.first_time,
-            last_time: self.last.time,
-            best_time: self.best.time,
-            best_frame: self.best.frame.clone(),
-            frames: self.frames,
-        }
-    }
-}
-
-/// The places at which two readings of one length show the same character.
-fn agreements(a: &[Character], b: &[Character]) -> usize {
-    let agree = |(a, b): &(&Character, &Character)| a.char == b.char && a.char != Character::HIDDEN;
-    if a.len() == b.len() { a.iter().zip(b).filter(agree).count() } else { 0 }
-}
-
-/// An edit distance, in which two different characters count only as far as both are sure.
-fn unlikeness(a: &[Character], b: &[Character]) -> f32 {
-    let mut row: Vec<f32> = (0..=b.len()).map(|count| count as f32).collect();
-    for a in a {
-        let mut diagonal = row[0];
-        row[0] += 1.0;
-        for (index, b) in b.iter().enumerate() {
-            let swap = if a.char == b.char { 0.0 } else { a.confidence.min(b.confidence) };
-            let least = (diagonal + swap).min(row[index].min(row[index + 1]) + 1.0);
-            diagonal = std::mem::replace(&mut row[index + 1], least);
-        }
-    }
-    row[b.len()]
 }

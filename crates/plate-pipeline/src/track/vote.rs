@@ -4,80 +4,91 @@
 //! multiplying their chances would make a steady mistake look certain. The vote is a weighted mean
 //! instead: clear frames outweigh blurred ones, and clear frames that disagree lower the confidence.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::{Character, Colour, Kind, Plate, Refusal};
+use crate::layout::Layout;
+use crate::{Character, Colour, Guess, Plate};
 
 /// No frame weighs as if it had less doubt than this.
 const LEAST_DOUBT: f64 = 0.03;
-/// How far the visible characters of a partly covered plate are trusted to be in their places.
-const COVERED_FIT: f32 = 0.8;
+/// The chance that a character needs to be listed as an alternative.
+const LEAST_GUESS: f32 = 0.01;
 
 /// Its size does not grow with the number of frames.
 #[derive(Clone, Debug, Default)]
 pub struct Vote {
-    kind: Tally<Kind>,
+    layout: Tally<Arc<Layout>>,
     colour: Tally<Colour>,
-    /// Each kind has its own places, so that an eighth character does not shift the others' votes.
-    places: BTreeMap<Kind, Vec<Tally<char>>>,
+    /// Each layout has its own places, so that an eighth character does not shift the others' votes.
+    places: Vec<(Arc<Layout>, Vec<Tally<char>>)>,
+    pub ballots: usize,
 }
 
 pub struct Outcome {
+    pub layout: Arc<Layout>,
+    /// The chance that the plate has that layout.
+    pub fit: f32,
     pub characters: Vec<Character>,
-    kind: Kind,
-    /// The chance that the plate has that kind's layout.
-    fit: f32,
-    colour: Colour,
+    pub colour: Colour,
+    pub colour_confidence: f32,
 }
 
 impl Vote {
-    /// The vote of one frame.
-    pub fn of(plate: &Plate) -> Self {
+    /// The vote of one reading, which counts `importance` times as much as its clarity alone would.
+    pub fn of(plate: &Plate, importance: f32) -> Self {
+        let weight = |chance| f64::from(importance) * weight(chance);
         let text_chance = chance(&plate.characters);
-        let fit = if text_chance > 0.0 { (plate.confidence / text_chance).min(1.0) } else { 0.0 };
-        let trust = if let Some(Refusal::Covered(_)) = plate.reason { COVERED_FIT } else { fit };
-        let place = |&Character { char, confidence }: &Character| {
-            Tally::of(char, confidence, weight(confidence * trust))
+        // A calibrated reading's confidence is not quite the product of its parts, and is the better figure.
+        let fit = if plate.confidence > 0.0 {
+            (plate.confidence / text_chance).min(1.0)
+        } else {
+            plate.fit
+        };
+        let place = |character: &Character| {
+            let weight = weight(character.confidence * fit);
+            let mut tally = Tally::of(character.char, character.confidence, weight);
+            let guesses = character.alternatives.iter().flatten();
+            tally
+                .candidates
+                .extend(guesses.map(|guess| (guess.char, f64::from(guess.confidence) * weight)));
+            tally
         };
         Self {
-            kind: Tally::of(plate.kind, fit, weight(fit)),
-            colour: Tally::of(plate.colour, 1.0, weight(plate.confidence)),
-            places: [(plate.kind, plate.characters.iter().map(place).collect())].into(),
+            layout: Tally::of(plate.layout.clone(), fit, weight(fit)),
+            colour: Tally::of(plate.colour, plate.colour_confidence, weight(plate.confidence)),
+            places: vec![(plate.layout.clone(), plate.characters.iter().map(place).collect())],
+            ballots: 1,
         }
     }
 
     pub fn add(&mut self, other: Self) {
-        self.kind.add(other.kind);
+        self.ballots += other.ballots;
+        self.layout.add(other.layout);
         self.colour.add(other.colour);
-        for (kind, places) in other.places {
-            let own = self.places.entry(kind).or_default();
-            own.resize_with(own.len().max(places.len()), Tally::default);
-            own.iter_mut().zip(places).for_each(|(own, place)| own.add(place));
+        for (layout, places) in other.places {
+            match self.places.iter_mut().find(|own| own.0 == layout) {
+                Some((_, own)) => {
+                    own.iter_mut().zip(places).for_each(|(own, place)| own.add(place))
+                }
+                None => self.places.push((layout, places)),
+            }
         }
     }
 
-    pub fn outcome(&self) -> Outcome {
-        let (kind, fit) = self.kind.winner();
-        let winners = self.places[&kind].iter().map(Tally::winner);
-        let characters = winners.map(|(char, confidence)| Character { char, confidence }).collect();
-        Outcome { characters, kind, fit, colour: self.colour.winner().0 }
+    /// There is none before the first ballot.
+    pub fn outcome(&self) -> Option<Outcome> {
+        let (layout, fit) = self.layout.winner()?;
+        let (_, places) = self.places.iter().find(|own| own.0 == layout)?;
+        let characters = places.iter().filter_map(Tally::character).collect();
+        let (colour, colour_confidence) = self.colour.winner()?;
+        Some(Outcome { layout, fit, characters, colour, colour_confidence })
     }
 }
 
 impl Outcome {
-    /// The plate that was voted for, at the place of its `best` sighting.
-    pub fn judge(self, best: &Plate, threshold: f32) -> Plate {
-        let Self { characters, kind, fit, colour } = self;
-        let text: String = characters.iter().map(|character| character.char).collect();
-        let confidence = fit * chance(&characters);
-        let reason = if confidence == 0.0 && best.reason.is_some() {
-            best.reason
-        } else if confidence >= threshold && best.layout.allows(&text) {
-            None
-        } else {
-            Some(Refusal::of_doubt(&characters, fit))
-        };
-        Plate { text, confidence, kind, colour, characters, reason, fit, ..best.clone() }
+    /// The chance that the layout and every character are right.
+    pub fn probability(&self) -> f32 {
+        self.fit * chance(&self.characters)
     }
 }
 
@@ -85,7 +96,7 @@ fn chance(characters: &[Character]) -> f32 {
     characters.iter().map(|character| character.confidence).product()
 }
 
-/// The cube of the odds, so that a few clear frames are not drowned by a long blurred approach.
+/// The cube of the odds, so that a few clear frames are not drowned by many blurred ones.
 fn weight(chance: f32) -> f64 {
     let chance = f64::from(chance).max(1e-6);
     (chance / (1.0 - chance + LEAST_DOUBT)).powi(3)
@@ -104,7 +115,7 @@ impl<C> Default for Tally<C> {
     }
 }
 
-impl<C: Copy + PartialEq> Tally<C> {
+impl<C: Clone + PartialEq> Tally<C> {
     fn of(candidate: C, chance: f32, weight: f64) -> Self {
         Self { candidates: vec![(candidate, f64::from(chance) * weight)], total: weight }
     }
@@ -119,9 +130,23 @@ impl<C: Copy + PartialEq> Tally<C> {
         }
     }
 
-    fn winner(&self) -> (C, f32) {
-        let best = self.candidates.iter().max_by(|a, b| a.1.total_cmp(&b.1));
-        let &(candidate, votes) = best.expect("every tally has a frame's vote");
-        (candidate, (votes / self.total) as f32)
+    fn winner(&self) -> Option<(C, f32)> {
+        self.ranking().next()
+    }
+
+    /// The candidates with their chances, best first.
+    fn ranking(&self) -> impl Iterator<Item = (C, f32)> {
+        let mut candidates = self.candidates.clone();
+        candidates.sort_by(|a, b| b.1.total_cmp(&a.1));
+        candidates.into_iter().map(|(candidate, votes)| (candidate, (votes / self.total) as f32))
+    }
+}
+
+impl Tally<char> {
+    fn character(&self) -> Option<Character> {
+        let mut ranking = self.ranking().map(|(char, confidence)| Guess { char, confidence });
+        let Guess { char, confidence } = ranking.next()?;
+        let next = |_| ranking.next().filter(|guess| guess.confidence >= LEAST_GUESS);
+        Some(Character { char, confidence, alternatives: std::array::from_fn(next) })
     }
 }

@@ -8,9 +8,26 @@ for found in plate.Reader().read("car.jpg")["plates"]:
 
 from typing import NotRequired, TypedDict
 
-from ._native import PictureError, Reader, __version__
+from ._native import PictureError, Reader, Tracker, __version__
 
-__all__ = ["Character", "PictureError", "Plate", "Reader", "Record", "__version__"]
+__all__ = [
+    "Character",
+    "Guess",
+    "PictureError",
+    "Plate",
+    "Reader",
+    "Record",
+    "Tracker",
+    "Vehicle",
+    "__version__",
+]
+
+
+class Guess(TypedDict):
+    """A character that a place may hold instead of the best guess."""
+
+    char: str
+    confidence: float
 
 
 class Character(TypedDict):
@@ -18,6 +35,7 @@ class Character(TypedDict):
 
     char: str
     confidence: float
+    alternatives: NotRequired[list[Guess]]
 
 
 class Plate(TypedDict):
@@ -27,9 +45,11 @@ class Plate(TypedDict):
     confidence: float
     kind: str
     colour: str
+    colour_confidence: float
     corners: list[list[float]]
     characters: list[Character]
     reason: NotRequired[str]
+    code: NotRequired[str]
 
 
 class Record(TypedDict):
@@ -43,3 +63,13 @@ class Record(TypedDict):
     read_ms: float
     plates: list[Plate]
     refused: list[Plate]
+
+
+class Vehicle(Record):
+    """A line of `plate video --format jsonl`, and the mean of the plate's views as a JPEG file."""
+
+    first_s: float
+    last_s: float
+    best_s: float
+    frames: int
+    crop: bytes

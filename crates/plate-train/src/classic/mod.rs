@@ -104,6 +104,11 @@ fn most_samples(role: Role) -> usize {
     if role == Role::Hanzi { 600 } else { 1500 }
 }
 
+/// The most samples of one character in the project's own typeface.
+fn own_samples(role: Role) -> usize {
+    if role == Role::Hanzi { 160 } else { 150 }
+}
+
 fn train_net(
     role: Role,
     alphabet: &str,
@@ -120,6 +125,7 @@ fn train_net(
         class.truncate(most_samples(role));
         let lacking = ENOUGH_SAMPLES.saturating_sub(class.len());
         class.extend(samples_of(label, &lessons.synthetic).take(lacking));
+        class.extend(samples_of(label, &lessons.own_typeface).take(own_samples(role)));
         let totals = inputs_and_classes(&class, alphabet).0.sum_axis(Axis(0));
         means.push(std::array::from_fn(|feature| totals[feature] / class.len() as f32));
         // Half way between counting each sample and each character the same.
@@ -161,6 +167,9 @@ fn calibrate(
         samples =
             classes.flat_map(|class| class.iter().take(most_samples(role) / 4)).copied().collect();
     }
+    let own = lessons.own_typeface_held_out.iter().filter(|(routed, _)| asked(*routed));
+    let known = own.filter(|(_, sample)| role.alphabet().contains(sample.label));
+    samples.extend(known.map(|(_, sample)| *sample).take(samples.len() / 3));
     let is_stranger = |sample: &&Sample| sample.label.is_ascii() == (role == Role::Hanzi);
     let strangers: Vec<_> = lessons.real.iter().filter(is_stranger).copied().collect();
     samples.extend(strangers.choose_multiple(&mut random, samples.len().div_ceil(STRANGERS)));

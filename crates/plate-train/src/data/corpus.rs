@@ -5,16 +5,17 @@ use std::path::Path;
 use plate_pipeline::layout::Layouts;
 use rayon::prelude::*;
 
+use super::example::{Corners, Example, Truth};
 use super::glyphs::{self, GlyphPicture};
 use super::labels::{Label, is_plate_shaped, read_labels_for};
-use super::loading::{load_grey, pictures_in};
-use super::photo::{Corners, Example, Photo, Truth};
+use super::loading::{load_photo, pictures_in};
+use super::photo::Photo;
 use crate::TrainError;
 
 /// One text in this many is kept out of training.
 const HELD_OUT: u32 = 25;
 
-/// Training data in memory, in grey.
+/// Training data in memory.
 #[derive(Clone, Debug)]
 pub struct Data {
     /// Plates with a margin and marked corners, large enough to read.
@@ -71,8 +72,7 @@ impl Data {
         }
         let backgrounds = folder.join("train").join("backgrounds");
         let pictures = pictures_in(&backgrounds)?.into_par_iter();
-        data.backgrounds =
-            pictures.map(|path| load_grey(&path).map(Photo::from)).collect::<Result<_, _>>()?;
+        data.backgrounds = pictures.map(|path| load_photo(&path)).collect::<Result<_, _>>()?;
 
         let glyphs = folder.join("glyphs");
         let characters = folder.join("characters").join("train");
@@ -83,6 +83,11 @@ impl Data {
             data.glyphs.extend(glyphs::load_cut_hanzi(&characters)?);
         }
         Ok(data)
+    }
+
+    /// Whether a folder is laid out as [`Self::load`] expects.
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join("train").join("patches.tsv").is_file()
     }
 
     /// No data yet.
@@ -111,9 +116,9 @@ pub fn is_held_out(text: &str) -> bool {
 
 /// `None` for a text that no layout allows, or corners that are no plate's: both are labelling slips.
 fn load_example(label: &Label, layouts: &Layouts) -> Result<Option<Example>, TrainError> {
-    let photo = Photo::from(load_grey(&label.file)?);
+    let photo = load_photo(&label.file)?;
     let (quad, corners) =
         label.corners.map_or((photo.whole(), Corners::Cropped), |quad| (quad, Corners::Marked));
     let truth = Truth::of_label(layouts, &label.text, &quad).filter(|_| is_plate_shaped(&quad));
-    Ok(truth.map(|truth| Example { photo, quad, corners, truth: Some(truth) }))
+    Ok(truth.map(|truth| Example::new(photo, quad, corners, Some(truth.painted(label.colour)))))
 }

@@ -6,14 +6,10 @@ use std::path::{Path, PathBuf};
 use image::{GrayImage, ImageFormat};
 use plate_pipeline::{Picture, PictureError};
 
+use super::photo::to_image;
+
 pub(crate) fn open_grey(path: &Path) -> Result<GrayImage, PictureError> {
-    let picture = Picture::open(path)?;
-    let frame = picture.frame();
-    let mut scratch = Vec::new();
-    let luma = frame.luma(&mut scratch);
-    let pixels = luma.rows().collect::<Vec<_>>().concat();
-    Ok(GrayImage::from_vec(luma.width() as u32, luma.height() as u32, pixels)
-        .expect("a byte a pixel"))
+    Ok(to_image(Picture::open(path)?.frame().luma(&mut Vec::new())))
 }
 
 /// The folders and pictures in a folder, sorted, without hidden ones.

@@ -1,12 +1,12 @@
 //! Tables that say which plate each photo shows.
 //!
-//! The columns are `file`, `text`, and optionally the corners `x1`, `y1` … `x4`, `y4`. A file is relative
-//! to the table. A photo with several plates has several rows, and one with none has an empty `text`.
+//! The columns are `file`, `text`, and optionally `colour` and the corners `x1`, `y1` … `x4`, `y4`.
+//! A file is relative to the table. A photo with several plates has several rows, and one with none has an empty `text`.
 
 use std::path::{Path, PathBuf};
 
 use plate_pipeline::layout::{Layouts, Route};
-use plate_pipeline::{Quad, Reader};
+use plate_pipeline::{Colour, Plate, Quad, Reader, Readings};
 use sheet::{Row, Sheet};
 
 use crate::data::photo::Photo;
@@ -19,8 +19,8 @@ const CORNER_COLUMNS: [&str; 8] = ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4
 /// The traditional forms of plates' hanzi, and the forms that plates show.
 const TRADITIONAL: &str = "晉遼滬蘇閩贛魯粵瓊貴雲陝寧掛學領";
 const SIMPLIFIED: &str = "晋辽沪苏闽赣鲁粤琼贵云陕宁挂学领";
-/// The hanzi of airport, emergency and temporary plates, which can be labelled though no reader knows them.
-const OTHER_HANZI: &str = "民航应急临试超";
+/// The hanzi of temporary plates, which can be labelled though no reader knows them.
+const OTHER_HANZI: &str = "临试超";
 /// What people type for a character that they cannot read.
 const WILDCARDS: [char; 8] = ['?', '？', '*', '＊', '#', '×', '□', '\u{fffd}'];
 /// A reading is of the labelled plate if this many of their characters agree.
@@ -35,18 +35,23 @@ pub struct Label {
     pub text: String,
     /// Top left, top right, bottom right and bottom left, in pixels.
     pub corners: Option<Quad>,
+    /// The colour of its ground.
+    pub colour: Option<Colour>,
 }
 
 impl Label {
-    /// The plate's place in its photo: as marked, or else that of the reading most like its text, refused or not.
+    /// The plate's place in its photo: as marked, or else that of the reading most like its text.
+    pub(crate) fn locate_among(&self, found: &[&Plate]) -> Option<Quad> {
+        let best = found.iter().max_by_key(|plate| agreeing(&plate.text, &self.text));
+        let best = best.filter(|best| agreeing(&best.text, &self.text) >= MIN_AGREEING);
+        self.corners.or(best.map(|best| best.corners)).filter(is_plate_shaped)
+    }
+
+    /// As [`Self::locate_among`], reading the photo only if the corners are not marked.
     pub(crate) fn locate(&self, photo: &Photo, reader: &Reader) -> Option<Quad> {
-        let found = || {
-            let readings = reader.read(&photo.pyramid().level(0)?.into());
-            let plates = readings.plates.iter().chain(&readings.refused);
-            let best = plates.max_by_key(|plate| agreeing(&plate.text, &self.text))?;
-            (agreeing(&best.text, &self.text) >= MIN_AGREEING).then_some(best.corners)
-        };
-        self.corners.or_else(found).filter(is_plate_shaped)
+        let readings =
+            if self.corners.is_some() { Readings::default() } else { reader.read(&photo.frame()) };
+        self.locate_among(&Vec::from_iter(readings.plates.iter().chain(&readings.refused)))
     }
 }
 
@@ -78,6 +83,7 @@ fn labels_in(sheet: Sheet, layouts: &Layouts) -> Result<Vec<Label>, LabelError> 
     let folder = sheet.path().parent().unwrap_or(Path::new("")).to_owned();
     let file = sheet.column("file")?;
     let text = sheet.column("text")?;
+    let colour = sheet.find("colour")?.or(sheet.find("color")?);
     let corners = corner_columns(&sheet)?;
     let mut labels = Vec::new();
     while let Some(row) = sheet.next_row()? {
@@ -85,6 +91,7 @@ fn labels_in(sheet: Sheet, layouts: &Layouts) -> Result<Vec<Label>, LabelError> 
             file: folder.join(row.required(file)?.replace('\\', "/")),
             text: plate_text(row, text, layouts)?,
             corners: corners_in(row, &corners)?,
+            colour: colour.and_then(|column| colour_named(row.text(column))),
         });
     }
     if labels.is_empty() {
@@ -137,6 +144,15 @@ fn plate_text(row: Row, column: usize, layouts: &Layouts) -> Result<String, Labe
     Ok(text)
 }
 
+/// A plate's colour as records spell it, in any letter case, or in Chinese, as 蓝, 蓝色 or 蓝牌.
+fn colour_named(typed: &str) -> Option<Colour> {
+    let name = typed.to_lowercase().replace([' ', '_'], "-");
+    let chinese = ["蓝", "黄", "绿", "黄绿", "白", "黑"];
+    let hanzi = name.trim_end_matches(['色', '牌']);
+    let in_chinese = Colour::GROUNDS.into_iter().zip(chinese).find(|&(_, known)| known == hanzi);
+    Colour::named(&name).or(in_chinese.map(|(colour, _)| colour))
+}
+
 /// All eight, or none.
 fn corner_columns(sheet: &Sheet) -> Result<Vec<usize>, LabelError> {
     if CORNER_COLUMNS.iter().all(|name| matches!(sheet.find(name), Ok(None))) {
@@ -178,6 +194,7 @@ mod tests {
             file: Path::new("data").join(file),
             text: text.into(),
             corners,
+            colour: None,
         };
         let corners = Quad([[1.5, 2.0], [91.0, 3.0], [90.0, 31.0], [2.0, 30.0]]);
         let expected = [
@@ -195,6 +212,16 @@ mod tests {
             滬Ａ D1２345;b.jpg\r\n\
             -;c.jpg\r\n";
         assert_eq!(parse(saved).unwrap(), parse(CLEAN).unwrap());
+    }
+
+    #[test]
+    fn colours_are_read_as_people_type_them() {
+        let table = "file,text,Color\na,京A12345,Blue\nb,粤B12345D,黄绿色\nc,KG01013,白牌\nd,京A12345,unknown";
+        let colours = Vec::from_iter(parse(table).unwrap().iter().map(|label| label.colour));
+        assert_eq!(
+            colours,
+            [Some(Colour::Blue), Some(Colour::YellowGreen), Some(Colour::White), None]
+        );
     }
 
     #[test]

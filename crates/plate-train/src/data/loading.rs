@@ -3,9 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use image::GrayImage;
+use plate_pipeline::Picture;
 
 use super::files::{entries, open_grey};
+use super::photo::Photo;
 use crate::TrainError;
+
+pub(crate) fn load_photo(path: &Path) -> Result<Photo, TrainError> {
+    let picture = Picture::open(path).map_err(|cause| TrainError::data(path, cause))?;
+    Ok(Photo::from(&picture.frame()))
+}
 
 pub(crate) fn load_grey(path: &Path) -> Result<GrayImage, TrainError> {
     open_grey(path).map_err(|cause| TrainError::data(path, cause))

@@ -2,6 +2,7 @@
 
 pub mod characters;
 mod corpus;
+pub mod example;
 mod files;
 pub mod glyphs;
 pub mod labels;

@@ -17,7 +17,7 @@ pub fn label_from_name(file: &Path) -> Option<Label> {
     let (text, corners) = ccpd(name)
         .map(|(text, quad)| (text, Some(quad)))
         .or_else(|| Some((plate_in(name)?, None)))?;
-    Some(Label { file: file.into(), text, corners })
+    Some(Label { file: file.into(), text, corners, colour: None })
 }
 
 /// The fields are area, tilt, box, corners, characters, brightness and blur.
@@ -45,7 +45,9 @@ fn plate_in(name: &str) -> Option<String> {
     for character in name.chars() {
         // A dash or a space may stand inside a plate, but once it is long enough they end it.
         let long = parts.last().is_some_and(|part| normalise(part).chars().count() >= 7);
-        if PROVINCES.contains(character)
+        // An armed-police plate has its province after WJ.
+        let is_armed_police = parts.last().is_some_and(|part| normalise(part) == "WJ");
+        if PROVINCES.contains(character) && !is_armed_police
             || "_(".contains(character)
             || (long && !character.is_alphanumeric())
         {
@@ -74,6 +76,7 @@ mod tests {
             ("20270101_沪AD12345.jpg", Some("沪AD12345")),
             ("京A12345_沪B54321.jpg", None),
             ("IMG_0001.jpg", None),
+            ("gate_WJ粤6788B.jpg", Some("WJ粤6788B")),
         ];
         for (name, text) in cases {
             assert_eq!(

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use plate_pipeline::layout::{Layouts, PROVINCES};
-use plate_pipeline::{Plate, ReadPlates, Readings, Record, Refusal, path_text};
+use plate_pipeline::{Colour, Plate, ReadPlates, Readings, Record, Refusal, path_text};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -27,6 +27,8 @@ pub struct Photo<'a> {
     pub file: &'a Path,
     /// The texts, each once; none if the photo shows no plate.
     pub texts: Vec<&'a str>,
+    /// The texts whose colour is labelled, with that colour.
+    pub colours: Vec<(&'a str, Colour)>,
 }
 
 impl<'a> Photo<'a> {
@@ -34,13 +36,14 @@ impl<'a> Photo<'a> {
     pub fn gather(labels: &'a [Label]) -> Vec<Self> {
         let mut photos = Vec::new();
         let mut places = HashMap::new();
-        for Label { file, text, .. } in labels {
+        for Label { file, text, colour, .. } in labels {
             let place = *places.entry(file).or_insert_with(|| {
-                photos.push(Self { file, texts: Vec::new() });
+                photos.push(Self { file, texts: Vec::new(), colours: Vec::new() });
                 photos.len() - 1
             });
             if !text.is_empty() && !photos[place].texts.contains(&text.as_str()) {
                 photos[place].texts.push(text);
+                photos[place].colours.extend(colour.map(|colour| (text.as_str(), colour)));
             }
         }
         photos
@@ -126,6 +129,10 @@ pub struct Evaluation {
     pub total: Tally,
     /// The photos with a wrong answer.
     pub wrong_answers: usize,
+    /// The plates read whose colour is labelled.
+    pub colours: usize,
+    /// Those of them that were given another colour.
+    pub wrong_colours: usize,
     /// The files that gave no picture. Their plates count as not read.
     pub errors: usize,
     /// The plates of each province.
@@ -147,6 +154,8 @@ impl Default for Evaluation {
             photos: 0,
             total: Tally::default(),
             wrong_answers: 0,
+            colours: 0,
+            wrong_colours: 0,
             errors: 0,
             by_province: BTreeMap::new(),
             by_kind: BTreeMap::new(),
@@ -186,6 +195,12 @@ impl Evaluation {
         let answers = &all[..readings.plates.len()];
         for text in &photo.texts {
             self.add_plate(text, answers, &all);
+        }
+        for &(text, colour) in &photo.colours {
+            if let Some(plate) = answers.iter().find(|plate| plate.text == text) {
+                self.colours += 1;
+                self.wrong_colours += usize::from(plate.colour != colour);
+            }
         }
         for cost in &mut self.thresholds {
             let answers: Vec<_> =

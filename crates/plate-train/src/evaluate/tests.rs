@@ -25,7 +25,7 @@ fn record(found: &[(&str, f32)]) -> Record {
 }
 
 fn photo<'a>(texts: &[&'a str]) -> Photo<'a> {
-    Photo { file: Path::new("a.jpg"), texts: texts.into() }
+    Photo { file: Path::new("a.jpg"), texts: texts.into(), colours: Vec::new() }
 }
 
 #[test]
@@ -48,6 +48,16 @@ fn photos_are_marked_as_the_contract_says() {
     check(&[A, B], &[(B, 0.9), (MISREAD, 0.9)], [1, 1, 1], Some(Fault::Wrong));
     check(&[], &[(A, 0.6)], [0, 0, 0], None);
     check(&[], &[(A, 0.9), (B, 0.9)], [0, 0, 1], Some(Fault::Wrong));
+}
+
+#[test]
+fn colours_are_marked_on_the_plates_that_are_read() {
+    let mut score = Evaluation::default();
+    let labelled =
+        Photo { colours: vec![(A, Colour::Yellow), (B, Colour::Blue)], ..photo(&[A, B]) };
+    score.add(&labelled, &record(&[(A, 0.9), (B, 0.9)]));
+    score.add(&labelled, &record(&[(A, 0.6)]));
+    assert_eq!([score.colours, score.wrong_colours], [2, 1]);
 }
 
 #[test]
@@ -75,9 +85,13 @@ fn results_are_broken_down() {
 
 #[test]
 fn rows_of_one_file_make_one_photo() {
-    let label =
-        |(file, text): (&str, &str)| Label { file: file.into(), text: text.into(), corners: None };
+    let label = |(file, text): (&str, &str)| Label {
+        file: file.into(),
+        text: text.into(),
+        corners: None,
+        colour: None,
+    };
     let labels = [("a.jpg", A), ("b.jpg", ""), ("a.jpg", B), ("a.jpg", A)].map(label);
-    let empty = Photo { file: Path::new("b.jpg"), texts: Vec::new() };
+    let empty = Photo { file: Path::new("b.jpg"), texts: Vec::new(), colours: Vec::new() };
     assert_eq!(Photo::gather(&labels), [photo(&[A, B]), empty]);
 }

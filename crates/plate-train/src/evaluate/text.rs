@@ -13,6 +13,13 @@ impl Display for Evaluation {
         writeln!(out, "read                    {read:>6}  {}", share(read, plates))?;
         writeln!(out, "read at any confidence  {at_any:>6}  {}", share(at_any, plates))?;
         writeln!(out, "wrong answers           {:>6}", self.wrong_answers)?;
+        if self.colours > 0 {
+            writeln!(
+                out,
+                "wrong colours           {:>6}  of {}",
+                self.wrong_colours, self.colours
+            )?;
+        }
         writeln!(out, "errors                  {:>6}", self.errors)?;
         tallies(out, "province", &self.by_province)?;
         tallies(out, "kind", &self.by_kind)?;
@@ -60,7 +67,10 @@ impl Display for Failure {
                 Some(reason) => write!(out, "; refused {text} {confidence:.2} ({reason})")?,
             }
         }
-        self.error.iter().try_for_each(|error| write!(out, "; {error}"))
+        if let Some(error) = &self.error {
+            write!(out, "; {error}")?;
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The aligner learns from misplaced plates, tight crops, and the finder's false alarms.
+//! The aligner learns from misplaced plates, tight crops, lettering and the finder's false alarms.
 
 use bp_core::Activation::{Linear, Relu};
 use bp_core::{Layer, Network, Shape, softmax};
@@ -11,14 +11,15 @@ use plate_pipeline::layout::{Form, Layouts};
 
 use super::layers::{conv, stem};
 use super::learner::{Learner, Recipe, make};
-use super::mining;
 use super::sources::Sources;
+use super::{grow, mining};
 use crate::TrainError;
 use crate::canvas::Canvas;
-use crate::data::photo::{self, Corners, Example};
+use crate::data::example::{Corners, Example};
+use crate::data::photo;
 use crate::rng::Rng;
+use crate::synth::Setting;
 use crate::synth::augment::{self, Harshness, Misplacement};
-use crate::synth::{self, Setting};
 
 /// About as far off as the finder is.
 const ROUGH: Misplacement = Misplacement {
@@ -53,6 +54,7 @@ pub struct Pool {
     synthetic: Vec<Example>,
     scenes: Vec<Example>,
     reposed: Vec<Example>,
+    lettering: Vec<Example>,
     false_alarms: Vec<Example>,
 }
 
@@ -77,38 +79,44 @@ impl Recipe for AlignerRecipe<'_> {
 
     fn pool(&self, _: &[Network], samples: usize, round: &[u64]) -> Result<Pool, TrainError> {
         let data = self.sources.data;
+        let sources = self.sources;
+        let false_alarms =
+            make(samples / 70, round, 2, |rng| mining::false_alarms(data, self.finder, rng));
         Ok(Pool {
             synthetic: make(samples / 25, round, 0, |rng| {
-                self.sources.synthesise(Setting::Patch, rng)
+                sources.synthesise_any(Setting::Patch, rng)
             }),
             scenes: make(samples / 150, round, 3, |rng| {
-                self.sources.synthesise(Setting::Scene, rng)
+                sources.synthesise_any(Setting::Scene, rng)
             }),
-            reposed: make(samples / 100, round, 1, |rng| {
-                synth::repose(rng.pick(&data.patches), rng)
+            reposed: make(samples / 60, round, 1, |rng| {
+                sources.repose(Setting::Patch, &data.patches, rng)
             }),
-            false_alarms: make(samples / 70, round, 2, |rng| {
-                mining::false_alarms(data, self.finder, rng)
-            })
-            .concat(),
+            lettering: make(samples / 200, round, 4, |rng| sources.lettering(rng)),
+            false_alarms: false_alarms.concat(),
         })
+    }
+
+    fn upgrade(&self, nets: Vec<Network>) -> Result<Vec<Network>, TrainError> {
+        Ok(vec![grow::aligner(&nets[0], &self.sources.data.layouts)?])
     }
 
     fn sample(&self, pool: &Pool, slot: usize, rng: &mut Rng) -> (Vec<f32>, Target) {
         let example = match slot {
-            0..3 => rng.pick(&self.sources.data.patches).clone(),
-            3 => rng.pick(&pool.reposed).clone(),
-            4 if rng.chance(0.5) => rng.pick(&self.sources.data.crops).clone(),
+            0..2 => rng.pick(&self.sources.data.patches).clone(),
+            2..4 => rng.pick(&pool.reposed).clone(),
+            4 if rng.chance(0.7) => rng.pick(&self.sources.data.crops).clone(),
             4..11 => rng.pick(&pool.synthetic).clone(),
             11 => rng.pick(&self.sources.data.scenes).clone(),
             12 => rng.pick(&pool.scenes).clone(),
+            13 if rng.chance(0.7) => rng.pick(&pool.lettering).clone(),
             13.. if rng.chance(0.85) && !pool.false_alarms.is_empty() => {
                 rng.pick(&pool.false_alarms).clone()
             }
             _ => self.sources.empty_place(rng),
         };
         // Only scenes have enough around the plate to show a candidate that is far too large.
-        let far = (11..13).contains(&slot) && rng.chance(0.75);
+        let far = (11..13).contains(&slot) && example.neighbours.is_empty() && rng.chance(0.75);
         let (view, target) = misplace(&example, far, rng);
         (view.pixels, target)
     }

@@ -2,34 +2,42 @@
 
 use bp_core::ndarray::arr2;
 use bp_core::{Config, Rule, Samples};
-use plate_pipeline::{Calibration, Character, Frame, Model, Reader};
+use plate_pipeline::{Calibration, Model, Reader};
 use rayon::prelude::*;
 
 use super::learner::make;
 use crate::TrainError;
 use crate::canvas::Canvas;
-use crate::data::photo::Example;
+use crate::data::example::Example;
 use crate::rng::Rng;
-use crate::synth;
 use crate::synth::augment::{self, Harshness};
+use crate::synth::{Setting, Synthesiser};
 
 /// Worsened copies of each plate. As they are, too few are misread to fit a line to.
 const COPIES: usize = 6;
 /// With fewer right or wrong readings than this, the nets' own probabilities are the better guess.
 const MIN_OUTCOMES: usize = 20;
-/// Labels are sometimes wrong, so the surest readings say more of them than of the reader.
+/// Readings surer than this are left out of the fit: when they differ from their label, the label
+/// is usually the one that is wrong.
 const SUREST: f32 = 0.995;
 
+/// The calibration that fits `held_out`, or `None` if too few of them are right or wrong to tell.
 pub fn calibrate(
     model: &Model,
     held_out: &[Example],
+    synthesiser: Synthesiser,
     seed: u64,
-) -> Result<Calibration, TrainError> {
+) -> Result<Option<Calibration>, TrainError> {
     if held_out.is_empty() {
-        return Ok(Calibration::default());
+        return Ok(None);
     }
-    let reader = Reader::new(Model { calibration: Calibration::default(), ..model.clone() });
-    let worsened = make(held_out.len() * COPIES, &[seed], 0, |rng| worsen(rng.pick(held_out), rng));
+    let reader = Reader::new(Model { calibration: Calibration::default(), ..model.clone() })
+        .with_sideways_search(false);
+    let synthesiser = Synthesiser { in_colour: true, ..synthesiser };
+    let copies = (held_out.len() * COPIES).max(held_out.len().min(20) * 50);
+    let worsened = make(copies, &[seed], 0, |rng| {
+        worsen(&synthesiser.repose(Setting::Patch, rng.pick(held_out), rng), rng)
+    });
     let outcomes =
         held_out.par_iter().chain(&worsened).filter_map(|example| outcome(&reader, example));
     let (odds, right): (Vec<_>, Vec<_>) = outcomes
@@ -38,30 +46,28 @@ pub fn calibrate(
         .unzip();
     if (0..2).any(|class| right.iter().filter(|&&outcome| outcome == class).count() < MIN_OUTCOMES)
     {
-        return Ok(Calibration::default());
+        return Ok(None);
     }
     let config =
         Config { hidden: Vec::new(), rule: Rule::ScaledConjugateGradient, ..Config::default() };
     let line = config.fit(Samples::classes(arr2(&odds).view(), &right, 2))?;
     let chances = line.probabilities(arr2(&[[0.0], [1.0]]).view())?;
     let [offset, above] = [0, 1].map(|row| Calibration::log_odds(chances[[row, 1]]));
-    Ok(Calibration { slope: (above - offset).max(0.1), offset })
+    Ok(Some(Calibration { slope: (above - offset).clamp(0.1, 10.0), offset }))
 }
 
 fn worsen(example: &Example, rng: &mut Rng) -> Example {
-    let example = synth::repose(example, rng);
     let mut canvas = Canvas::from(example.photo.image());
-    augment::relight(&mut canvas, Harshness { blur: 1.0, inversion: 0.0 }, rng);
-    Example { photo: canvas.to_image().into(), ..example }
+    let blur = example.quad.width() / 140.0;
+    augment::relight(&mut canvas, Harshness { blur, inversion: 0.0 }, rng);
+    Example { photo: example.photo.with_luma(canvas.to_image()), ..example.clone() }
 }
 
-/// The best whole reading's confidence, and whether it is right.
+/// The confidence of the whole reading at the example's place, and whether it is right.
 fn outcome(reader: &Reader, example: &Example) -> Option<(f32, bool)> {
-    let readings = reader.read(&Frame::from(example.photo.pyramid().level(0)?));
-    let best = readings
-        .plates
-        .iter()
-        .chain(&readings.refused)
-        .find(|plate| !plate.text.contains(Character::HIDDEN))?;
+    let readings = reader.read(&example.photo.frame());
+    let mut plates = readings.plates.iter().chain(&readings.refused);
+    let best = plates
+        .find(|plate| plate.confidence > 0.0 && example.quad.contains(plate.corners.centre()))?;
     Some((best.confidence, best.text == example.truth.as_ref()?.text))
 }

@@ -18,6 +18,8 @@ pub struct Plan {
     pub samples: usize,
     /// The learning rate at its peak, after which it falls evenly to 0.
     pub rate: f32,
+    /// The share of each weight's change that is kept in the end. It plays no part before, so it is not stored.
+    pub kept_change: f32,
     /// The seed of every random choice.
     pub seed: u64,
     /// What is learnt from.
@@ -67,13 +69,19 @@ impl From<StoredV2> for Checkpoint {
         let StoredV1 { stage, samples, rate, seed, pictures_checksum, steps, nets, optimizers } =
             run;
         let data = Fingerprint { pictures: pictures_checksum, labels: labels_checksum };
-        Self { stage, plan: Plan { samples, rate, seed, data }, steps, nets, optimizers }
+        Self {
+            stage,
+            plan: Plan { samples, rate, kept_change: 1.0, seed, data },
+            steps,
+            nets,
+            optimizers,
+        }
     }
 }
 
 impl From<Checkpoint> for StoredV2 {
     fn from(Checkpoint { stage, plan, steps, nets, optimizers }: Checkpoint) -> Self {
-        let Plan { samples, rate, seed, data } = plan;
+        let Plan { samples, rate, seed, data, .. } = plan;
         let pictures_checksum = data.pictures;
         let run =
             StoredV1 { stage, samples, rate, seed, pictures_checksum, steps, nets, optimizers };
@@ -102,26 +110,47 @@ impl Checkpoint {
         }
     }
 
+    /// Whether this was saved by the run that begins with `start`.
     pub fn continues(&self, start: &Self) -> bool {
-        let design = |net: &Network| (net.input(), Vec::from_iter(net.layers()));
+        self.is_of_run(start) && self.has_shapes_of(start)
+    }
+
+    fn is_of_run(&self, start: &Self) -> bool {
         self.stage == start.stage
-            && Plan { data: start.plan.data, ..self.plan } == start.plan
+            && Plan { data: start.plan.data, kept_change: start.plan.kept_change, ..self.plan }
+                == start.plan
             && self.plan.data.matches(start.plan.data)
-            && self.optimizers.len() == start.optimizers.len()
-            && self.nets.iter().map(design).eq(start.nets.iter().map(design))
+            && [self.nets.len(), self.optimizers.len()] == [start.nets.len(); 2]
+    }
+
+    fn has_shapes_of(&self, start: &Self) -> bool {
+        let shapes = |net: &Network| (net.input(), net.output());
+        self.nets.iter().map(shapes).eq(start.nets.iter().map(shapes))
     }
 
     /// The checkpoint at `path` if there is one, which must be of the same run as this.
-    pub fn resume(self, path: &Path) -> Result<Self, TrainError> {
+    ///
+    /// Version 1 nets lack inputs or outputs. `upgrade` adds them, and their optimisers start afresh.
+    pub fn resume(
+        self,
+        path: &Path,
+        upgrade: impl FnOnce(Vec<Network>) -> Result<Vec<Network>, TrainError>,
+    ) -> Result<Self, TrainError> {
         if !path.exists() {
             return Ok(self);
         }
-        let saved = Self::load(path)?;
+        let mut saved = Self::load(path)?;
+        let is_version_1 = saved.plan.data.labels.is_none();
+        if is_version_1 && saved.is_of_run(&self) && !saved.has_shapes_of(&self) {
+            saved = Self {
+                steps: saved.steps,
+                ..Self::start(&self.stage, self.plan, upgrade(saved.nets)?)
+            };
+        }
         if !saved.continues(&self) {
-            return Err(TrainError::data(
-                path,
-                "this checkpoint is of a run with other settings or data: use those, or remove it",
-            ));
+            let cause =
+                "this checkpoint is of a run with other settings or data: use those, or remove it";
+            return Err(TrainError::data(path, cause));
         }
         Ok(Self { plan: self.plan, ..saved })
     }

@@ -4,6 +4,8 @@
 //! Unlike plain CTC, each character is tied to the columns near its cell. The gradient at a column's
 //! softmax is its probabilities, less the posterior of each output there.
 
+use std::sync::Arc;
+
 use bp_core::softmax;
 use plate_pipeline::internals::ctc::{Cuts, Run};
 use plate_pipeline::internals::shapes::segmenter::{
@@ -11,7 +13,7 @@ use plate_pipeline::internals::shapes::segmenter::{
 };
 
 use super::learner::Learner;
-use super::strips::Wanted;
+use super::strips::{Target, Wanted};
 use crate::TrainError;
 
 /// Columns beyond its slack that a character can still take, at a steep cost.
@@ -40,13 +42,13 @@ impl Wanted {
 /// Runs every net forward and backward on a batch of strips, and returns the summed loss.
 pub(super) fn learn_strips(
     strips: &[f32],
-    wanted: &[Vec<Wanted>],
+    targets: &[Target],
     learners: &mut [Learner],
 ) -> Result<f32, TrainError> {
     let [trunk, cutter, routed @ ..] = learners else { return Ok(0.0) };
     let features = trunk.forward(strips)?.to_vec();
-    let depth = features.len() / wanted.len() / COLUMNS;
-    let mut columns = vec![Column::default(); wanted.len() * COLUMNS];
+    let depth = features.len() / targets.len() / COLUMNS;
+    let mut columns = vec![Column::default(); targets.len() * COLUMNS];
     for (column, scores) in columns.iter_mut().zip(cutter.forward(&features)?.as_chunks().0) {
         column.cut = *scores;
         softmax(&mut column.cut);
@@ -54,7 +56,7 @@ pub(super) fn learn_strips(
 
     // Each net runs only where one of its characters may be: elsewhere its gradient is zero.
     let mut heads: [Head; 4] = Default::default();
-    for (strip, wanted) in wanted.iter().enumerate() {
+    for (strip, Target { characters: wanted, .. }) in targets.iter().enumerate() {
         for (wanted, (column, _)) in
             wanted.iter().flat_map(|wanted| wanted.columns().map(move |column| (wanted, column)))
         {
@@ -64,6 +66,7 @@ pub(super) fn learn_strips(
                     let start = (strip * COLUMNS + segmenter::context(column).start) * depth;
                     head.inputs.extend_from_slice(&features[start..start + CONTEXT * depth]);
                     head.starts.push(start);
+                    head.priors.push(wanted.prior.clone());
                     head.starts.len() - 1
                 },
             );
@@ -75,13 +78,22 @@ pub(super) fn learn_strips(
         head.classes = learner.net.output().size();
         head.chances = learner.forward(&head.inputs)?.to_vec();
         head.chances.chunks_exact_mut(head.classes).for_each(softmax);
+        // Logit adjustment: with the source's own frequencies multiplied in here, the net has no
+        // need to learn them, and left to itself takes every province as equally likely.
+        for (chances, prior) in head.chances.chunks_exact_mut(head.classes).zip(&head.priors) {
+            if let Some(prior) = prior {
+                chances.iter_mut().zip(&**prior).for_each(|(chance, prior)| *chance *= prior);
+                let total: f32 = chances.iter().sum();
+                chances.iter_mut().for_each(|chance| *chance /= total);
+            }
+        }
         head.gradients = vec![0.0; head.chances.len()];
     }
 
     let loss: f32 = columns
         .chunks_exact_mut(COLUMNS)
-        .zip(wanted)
-        .map(|(columns, wanted)| loss_and_gradient(columns, wanted, &mut heads))
+        .zip(targets)
+        .map(|(columns, target)| loss_and_gradient(columns, target, &mut heads))
         .sum();
 
     let cut_gradients: Vec<f32> = columns.iter().flat_map(|column| column.cut).collect();
@@ -108,6 +120,7 @@ struct Head {
     inputs: Vec<f32>,
     /// Where each row of inputs starts in the trunk's features.
     starts: Vec<usize>,
+    priors: Vec<Option<Arc<[f32]>>>,
     classes: usize,
     chances: Vec<f32>,
     gradients: Vec<f32>,
@@ -115,7 +128,16 @@ struct Head {
 
 /// Returns minus the log of the sum over every right cut of one strip, and leaves its gradient in
 /// the columns and the heads.
-fn loss_and_gradient(columns: &mut [Column], wanted: &[Wanted], heads: &mut [Head; 4]) -> f32 {
+fn loss_and_gradient(columns: &mut [Column], target: &Target, heads: &mut [Head; 4]) -> f32 {
+    let wanted = &target.characters;
+    if target.is_partial {
+        // A column that is a gap for certain adds nothing to the loss or the gradient.
+        let is_taken =
+            |index| wanted.iter().any(|wanted| wanted.columns().any(|(column, _)| column == index));
+        for (_, column) in columns.iter_mut().enumerate().filter(|&(index, _)| !is_taken(index)) {
+            column.cut = std::array::from_fn(|output| f32::from(output == GAP));
+        }
+    }
     // The floor keeps a hopeless sample's sum above zero, so that it still teaches.
     let floored = |chance: f32| f64::from(chance) + 1e-12;
     let mut runs = Vec::new();
@@ -197,13 +219,14 @@ mod tests {
     #[test]
     fn every_net_gets_the_gradient_of_the_loss() {
         let mut rng = Rng::new(&[1]);
-        let strips: Vec<f32> = (0..2 * STRIP[0] * STRIP[1]).map(|_| rng.normal(1.0)).collect();
+        let strips: Vec<f32> = (0..3 * STRIP[0] * STRIP[1]).map(|_| rng.normal(1.0)).collect();
         let character = |(place, route): (usize, Route)| Wanted {
             route,
             class: (place != 2).then_some(place),
             hidden: (2..4).contains(&place),
             centre: 3.0 + 5.0 * place as f32,
             slack: 1.8,
+            prior: (place == 0).then(|| (1..=48u8).map(f32::from).collect()),
         };
         let routes = [
             Route::Province,
@@ -213,7 +236,9 @@ mod tests {
             Route::Serial,
             Route::Last,
         ];
-        let wanted = [routes.into_iter().enumerate().map(character).collect(), Vec::new()];
+        let characters = Vec::from_iter(routes.into_iter().enumerate().map(character));
+        let partial = Target { characters: characters[2..3].into(), is_partial: true };
+        let wanted = [Target { characters, is_partial: false }, partial, Target::default()];
         let measure = |nets: &[Network]| {
             let mut parts: Vec<_> = nets
                 .iter()

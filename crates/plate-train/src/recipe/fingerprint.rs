@@ -2,14 +2,15 @@
 
 use bp_core::Network;
 
-use crate::data::photo::{Example, Photo};
+use crate::data::example::Example;
+use crate::data::photo::Photo;
 
 /// Checksums of what a run learns from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fingerprint {
     /// Of the pixels and the texts, and of the weights that the run began with.
     pub pictures: u32,
-    /// Of the rest of the labels: corners and layouts. Version 1 checkpoints lack it.
+    /// Of the rest of the labels: corners, layouts and colours. Version 1 checkpoints lack it.
     pub labels: Option<u32>,
 }
 
@@ -25,6 +26,7 @@ impl Fingerprint {
             if let Some(truth) = truth {
                 pictures.update(truth.text.as_bytes());
                 labels.update(truth.layout.kind.name().as_bytes());
+                labels.update(truth.colour.map_or("", |colour| colour.name()).as_bytes());
             }
         }
         Self { pictures: pictures.finalize(), labels: Some(labels.finalize()) }

@@ -36,8 +36,10 @@ pub trait Recipe: Sync {
         learners: &mut [Learner],
     ) -> Result<f32, TrainError>;
 
-    /// Adjusts the trained nets before they are quantised.
-    fn finish(&self, _nets: &mut [Network]) {}
+    /// The nets of a version 1 checkpoint, in the shapes that this recipe trains.
+    fn upgrade(&self, nets: Vec<Network>) -> Result<Vec<Network>, TrainError> {
+        Ok(nets)
+    }
 
     /// The inputs and targets of this many samples.
     fn draw(

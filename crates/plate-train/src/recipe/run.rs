@@ -46,9 +46,10 @@ pub fn train<R: Recipe>(
         std::fs::create_dir_all(folder).map_err(|cause| TrainError::data(folder, cause))?;
     }
     let path = checkpoints.map(|folder| folder.join(R::NAME).with_extension("checkpoint"));
+    let base = if plan.kept_change < 1.0 { nets.clone() } else { Vec::new() };
     let mut state = Checkpoint::start(R::NAME, plan, nets);
     if let Some(path) = &path {
-        state = state.resume(path)?;
+        state = state.resume(path, |nets| recipe.upgrade(nets))?;
     }
     let steps = plan.samples.div_ceil(BATCH);
     let mut buffers = Buffers::new(&state.nets);
@@ -82,7 +83,11 @@ pub fn train<R: Recipe>(
             state.save(path)?;
         }
     }
-    recipe.finish(&mut state.nets);
+    for (net, base) in state.nets.iter_mut().zip(&base) {
+        for (weight, base) in net.parameters_mut().iter_mut().zip(base.parameters()) {
+            *weight = base + (*weight - base) * plan.kept_change;
+        }
+    }
     let pool = recipe.pool(&state.nets, 8 * CALIBRATION_SAMPLES, &[plan.seed])?;
     quantise(&state.nets, &recipe.draw(&pool, CALIBRATION_SAMPLES, &mut Rng::new(&[plan.seed])).0)
 }
@@ -143,6 +148,7 @@ mod tests {
     const PLAN: Plan = Plan {
         samples: (ROUND_STEPS + 20) * BATCH,
         rate: 0.01,
+        kept_change: 1.0,
         seed: 3,
         data: Fingerprint { pictures: 7, labels: Some(1) },
     };

@@ -1,6 +1,4 @@
-//! The trunk, the cutter and the four nets learn together, from the sum over every right cut.
-
-use std::collections::HashMap;
+//! The trunk, the cutter and the four nets learn together, by the loss of `ctc_loss.rs`.
 
 use bp_core::Activation::{Linear, Relu};
 use bp_core::{Layer, Network, Quantised, Shape};
@@ -15,13 +13,15 @@ use rayon::prelude::*;
 use super::ctc_loss::learn_strips;
 use super::layers::{conv, stem};
 use super::learner::{Learner, Recipe, make};
-use super::mining;
+use super::real_plates::RealPlates;
 use super::sources::Sources;
-use super::strips::{self, Wanted};
+use super::strips::{self, Target};
+use super::{grow, mining};
 use crate::TrainError;
-use crate::data::photo::{Corners, Example, Truth};
+use crate::data::Data;
+use crate::data::example::{Corners, Example, Truth};
 use crate::rng::Rng;
-use crate::synth::{self, Setting};
+use crate::synth::Setting;
 
 const FEATURES: usize = 128;
 
@@ -65,23 +65,20 @@ pub fn assemble(nets: Vec<Quantised>, layouts: &Layouts) -> Result<Segmenter, Tr
 pub struct SegmenterRecipe<'a> {
     sources: Sources<'a>,
     finder: &'a Finder,
-    /// Real plates, each repeated so that rare provinces come up more often than they do in the data.
-    patches: Vec<Example>,
-    crops: Vec<Example>,
+    /// The patches, and the crops.
+    real: [RealPlates; 2],
 }
 
 impl<'a> SegmenterRecipe<'a> {
     pub fn new(sources: Sources<'a>, finder: &'a Finder, aligner: &Aligner) -> Self {
-        let data = sources.data;
-        let prepare = |examples: &[Example]| {
-            balance(
-                examples
-                    .par_iter()
-                    .map(|example| with_aligned(example, aligner, &data.layouts))
-                    .collect(),
-            )
-        };
-        Self { sources, finder, patches: prepare(&data.patches), crops: prepare(&data.crops) }
+        let Data { patches, crops, layouts, .. } = sources.data;
+        let real = [patches, crops].map(|examples| {
+            let aligned = examples
+                .par_iter()
+                .flat_map_iter(|example| with_aligned(example, aligner, layouts));
+            RealPlates::new(aligned.collect(), layouts)
+        });
+        Self { sources, finder, real }
     }
 }
 
@@ -106,73 +103,64 @@ fn with_aligned(example: &Example, aligner: &Aligner, layouts: &Layouts) -> [Exa
     [example.clone(), aligned.clone(), aligned]
 }
 
-/// Repeats examples so that a province and office's share grows only as the root of its number of photos.
-fn balance(groups: Vec<[Example; 3]>) -> Vec<Example> {
-    let key = |example: &Example| {
-        example.truth.as_ref().map(|truth| {
-            (
-                truth.text.chars().next(),
-                truth.text.chars().nth(1) == Some('A'),
-                truth.layout.places.len(),
-            )
-        })
-    };
-    let mut counts = HashMap::new();
-    groups.iter().for_each(|group| *counts.entry(key(&group[0])).or_insert(0.0f32) += 1.0);
-    let most = counts.values().copied().fold(1.0, f32::max);
-    let repeats =
-        |example: &Example| (most / counts[&key(example)]).powf(0.4).round().min(5.0) as usize;
-    groups
-        .iter()
-        .flatten()
-        .flat_map(|example| std::iter::repeat_n(example.clone(), repeats(example)))
-        .collect()
-}
-
 pub struct Pool {
     synthetic: Vec<Example>,
-    reposed: Vec<Example>,
-    false_alarms: Vec<Example>,
+    /// Of the patches, and of the crops.
+    reposed: [Vec<Example>; 2],
+    /// False alarms and lettering.
+    no_plates: Vec<Example>,
 }
 
 impl Recipe for SegmenterRecipe<'_> {
     const NAME: &'static str = "segmenter";
     type Pool = Pool;
-    type Target = Vec<Wanted>;
+    type Target = Target;
 
     fn pool(&self, _: &[Network], samples: usize, round: &[u64]) -> Result<Pool, TrainError> {
-        let real = |rng: &mut Rng| {
-            let examples = if rng.chance(0.6) { &self.patches } else { &self.crops };
-            synth::repose(rng.pick(examples), rng)
-        };
-        Ok(Pool {
-            synthetic: make(samples / 9, round, 0, |rng| {
-                self.sources.synthesise(Setting::Patch, rng)
-            }),
-            reposed: make(samples / 50, round, 1, real),
-            false_alarms: make(samples / 400, round, 2, |rng| {
-                mining::false_alarms(self.sources.data, self.finder, rng)
+        let sources = self.sources;
+        let reposed = [0, 1].map(|set| {
+            make(samples / 45, round, 4 + set as u64, |rng| {
+                sources.repose(Setting::Patch, &self.real[set].examples, rng)
             })
-            .concat(),
+        });
+        let mut no_plates = make(samples / 500, round, 2, |rng| {
+            mining::false_alarms(sources.data, self.finder, rng)
         })
+        .concat();
+        no_plates.extend(make(samples / 1000, round, 3, |rng| sources.lettering(rng)));
+        let synthetic = make(samples / 10, round, 0, |rng| sources.synthesise(Setting::Patch, rng));
+        Ok(Pool { synthetic, reposed, no_plates })
     }
 
-    fn sample(&self, pool: &Pool, slot: usize, rng: &mut Rng) -> (Vec<f32>, Vec<Wanted>) {
-        let examples = match slot {
-            0..4 => &self.patches,
-            4..6 => &self.crops,
-            6 if rng.chance(0.3) && !pool.false_alarms.is_empty() => &pool.false_alarms,
-            6 => &pool.reposed,
-            _ => &pool.synthetic,
+    fn sample(&self, pool: &Pool, slot: usize, rng: &mut Rng) -> (Vec<f32>, Target) {
+        let set = slot % 2;
+        let (examples, real) = match slot {
+            0..5 => (&self.real[set].examples, Some(&self.real[set])),
+            5..8 => (&pool.reposed[set], Some(&self.real[set])),
+            8 if rng.chance(0.25) => (&pool.no_plates, None),
+            _ => (&pool.synthetic, None),
         };
-        strips::sample(&self.sources.data.layouts, rng.pick(examples), strips::HARSH, rng)
+        let example = rng.pick(examples);
+        // A small plate has lost enough already.
+        let harshness = if example.quad.width() < 62.0 { strips::GENTLE } else { strips::HARSH };
+        let (strip, mut target) =
+            strips::sample(&self.sources.data.layouts, example, harshness, rng);
+        for wanted in target.characters.iter_mut().filter(|wanted| wanted.route == Route::Province)
+        {
+            wanted.prior = real.and_then(|real| real.prior(example));
+        }
+        (strip, target)
+    }
+
+    fn upgrade(&self, nets: Vec<Network>) -> Result<Vec<Network>, TrainError> {
+        Ok(grow::segmenter(nets, &Layouts::version_1(), &self.sources.data.layouts)?)
     }
 
     fn learn(
         strips: &[f32],
-        wanted: &[Vec<Wanted>],
+        targets: &[Target],
         learners: &mut [Learner],
     ) -> Result<f32, TrainError> {
-        learn_strips(strips, wanted, learners)
+        learn_strips(strips, targets, learners)
     }
 }

@@ -23,6 +23,13 @@ pub fn relight(view: &mut Canvas, harshness: Harshness, rng: &mut Rng) {
     }
     view.blur(0.25 + rng.mostly_small(harshness.blur, 3));
     view.smear(rng.mostly_small(harshness.blur * 1.9, 5), rng.between(0.0, std::f32::consts::PI));
+    if rng.chance(0.05) {
+        view.streak(rng.between(1.0, 5.5) * harshness.blur, rng.normal(0.3));
+    }
+    if rng.chance(0.08) {
+        let gain = rng.scale_between(1.3, 4.0).min(greatest_gain(view));
+        view.overexpose(gain, rng.between(0.0, 0.7), rng.between(0.6, 1.8));
+    }
     if rng.chance(0.15) {
         view.sharpen(rng.between(0.6, 1.5), rng.between(0.3, 1.5));
     }
@@ -54,6 +61,11 @@ pub fn relight(view: &mut Canvas, harshness: Harshness, rng: &mut Rng) {
         view.vary([view.width / 2, view.height / 2], rng, |tone, field| tone + field * grain);
     }
     view.map(|tone| byte(tone).into());
+}
+
+/// The exposure beyond which the darker tones of a view would turn white too, and leave it blank.
+pub fn greatest_gain(view: &Canvas) -> f32 {
+    (215.0 / (view.mean() - 0.7 * view.deviation()).max(1.0)).max(1.0)
 }
 
 /// Gain, gamma, inversion and haze, as one curve.

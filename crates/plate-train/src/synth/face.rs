@@ -1,30 +1,20 @@
-use plate_pipeline::layout::{Cell, Colour, Ink, SERIAL};
+use plate_pipeline::layout::{Cell, Colour, Ink, Paint, SERIAL};
 use plate_pipeline::{Point, Quad};
 
 use super::text::Design;
 use super::typefaces::{Pen, Typefaces};
 use crate::canvas::Canvas;
+use crate::data::photo::Light;
 use crate::rng::Rng;
 
-/// The shares of red, green and blue that a camera's one channel sees.
-///
-/// Everything is drawn in one channel. Drawing three times with the same random numbers gives colour.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Light(pub [f32; 3]);
-
-impl Light {
-    /// Brightness.
-    pub const GREY: Self = Self([0.299, 0.587, 0.114]);
-    /// The channels of a colour picture.
-    pub const CHANNELS: [Self; 3] =
-        [Self([1.0, 0.0, 0.0]), Self([0.0, 1.0, 0.0]), Self([0.0, 0.0, 1.0])];
-
-    fn tone(self, [low, high]: [[f32; 3]; 2], rng: &mut Rng) -> f32 {
-        (0..3).map(|channel| self.0[channel] * rng.between(low[channel], high[channel])).sum()
-    }
+/// What one channel sees of a colour that is drawn from a range.
+fn tone_in(light: Light, [low, high]: [[f32; 3]; 2], rng: &mut Rng) -> f32 {
+    (0..3).map(|channel| light.0[channel] * rng.between(low[channel], high[channel])).sum()
 }
 
 const BLUE: [[f32; 3]; 2] = [[0.0, 30.0, 140.0], [60.0, 130.0, 240.0]];
+const NAVY: [[f32; 3]; 2] = [[5.0, 20.0, 75.0], [35.0, 55.0, 140.0]];
+const DARK_GREEN: [[f32; 3]; 2] = [[0.0, 90.0, 45.0], [50.0, 160.0, 105.0]];
 const YELLOW: [[f32; 3]; 2] = [[205.0, 150.0, 0.0], [250.0, 205.0, 70.0]];
 const GREEN: [[f32; 3]; 2] = [[70.0, 190.0, 90.0], [150.0, 230.0, 160.0]];
 const RED: [[f32; 3]; 2] = [[150.0, 20.0, 20.0], [230.0, 50.0, 50.0]];
@@ -47,7 +37,7 @@ struct Draft<'a> {
 }
 
 impl Face {
-    /// Draws a plate finely enough to be shown `width` pixels wide, with its own stroke weight, wear, screws and holder.
+    /// Draws one channel of a plate finely enough to be shown `width` pixels wide, with its own stroke weight, wear, screws and holder.
     pub fn draw(
         design: &Design,
         typefaces: &Typefaces,
@@ -69,7 +59,7 @@ impl Face {
         if holder.is_some() {
             draft.holder(&mut canvas, bottom, rng);
         }
-        draft.ground(&mut canvas, design.paint.ground, light, rng);
+        draft.ground(&mut canvas, design.paint, light, rng);
         let ink = draft.ink(canvas.size(), design, rng);
         draft.apply_ink(&mut canvas, ink, design, light, rng);
         draft.fittings(&mut canvas, rng);
@@ -113,10 +103,12 @@ impl Draft<'_> {
                     corner: [left + index as f32 * height * 0.9, self.size[1] + depth * 0.2],
                     size: [height * 0.7, height],
                 };
-                if let Some(glyph) = self.typefaces.pick(rng.character(SERIAL), [45.0, 90.0], rng) {
+                if let Some(glyph) =
+                    self.typefaces.pick(rng.character(SERIAL), [45.0, 90.0], true, rng)
+                {
                     Pen { level: 0.3, sharpness: 2.0 }.draw(
                         &mut ink,
-                        glyph,
+                        &glyph,
                         &self.cell(cell),
                         0.0,
                         rng,
@@ -128,21 +120,34 @@ impl Draft<'_> {
         }
     }
 
-    fn ground(&self, canvas: &mut Canvas, paint: Colour, light: Light, rng: &mut Rng) {
-        let tone = match paint {
-            Colour::Blue => light.tone(BLUE, rng),
-            Colour::Yellow => light.tone(YELLOW, rng),
-            Colour::Green | Colour::YellowGreen => light.tone(GREEN, rng),
-            Colour::White => rng.between(205.0, 240.0),
-            _ => rng.between(15.0, 50.0),
+    fn ground(
+        &self,
+        canvas: &mut Canvas,
+        Paint { ground: paint, ink, .. }: Paint,
+        light: Light,
+        rng: &mut Rng,
+    ) {
+        let range = match paint {
+            Colour::Blue if rng.chance(0.2) => NAVY,
+            Colour::Blue => BLUE,
+            Colour::Yellow => YELLOW,
+            Colour::Green if ink == Ink::White => DARK_GREEN,
+            Colour::Green | Colour::YellowGreen => GREEN,
+            Colour::White => [[-8.0; 3], [8.0; 3]].map(|tint| tint.map(|value| value + 225.0)),
+            _ => [[24.0; 3], [36.0; 3]],
         };
+        let tone = tone_in(light, range, rng) * rng.between(0.88, 1.08);
         let [low, high] = self.inset(0.0);
-        let fade = if paint == Colour::Green { rng.between(70.0, 130.0) * self.scale } else { 0.1 };
+        let fade = if paint == Colour::Green && ink == Ink::Black {
+            rng.between(70.0, 130.0) * self.scale
+        } else {
+            0.1
+        };
         canvas.paint([low, high], |_, [_, y]| {
             tone + (235.0 - tone) * (1.0 - (y - low[1]) / fade).clamp(0.0, 1.0)
         });
         if paint == Colour::YellowGreen {
-            let yellow = light.tone(YELLOW, rng);
+            let yellow = tone_in(light, YELLOW, rng);
             canvas.paint([low, self.pixel([137.0, self.size[1]])], |_, _| yellow);
         }
     }
@@ -152,21 +157,25 @@ impl Draft<'_> {
         let mut ink = Canvas::new(size, 0.0);
         let grid = &design.layout.grid;
         let pen = Pen { level: rng.between(0.27, 0.62), sharpness: rng.between(2.5, 5.0) };
+        // The forces and other countries have typefaces of their own.
+        let is_other_type =
+            rng.chance(if design.paint.ground == Colour::White { 0.45 } else { 0.03 });
         let drop = rng.between(-3.0, 3.0);
         for (character, &Cell { corner: [x, y], size: [width, height] }) in
             design.text.chars().zip(&grid.cells)
         {
-            let Some(glyph) = self.typefaces.pick(character, [width, height], rng) else {
+            let Some(glyph) = self.typefaces.pick(character, [width, height], is_other_type, rng)
+            else {
                 continue;
             };
             let corner = [x + rng.between(-1.0, 1.5), y + drop + rng.between(-1.0, 1.5)];
             let size = [width + rng.between(-2.0, 1.0), height + rng.between(-3.0, 1.0)];
-            let bend = if !character.is_ascii() && rng.chance(0.7) {
+            let bend = if !character.is_ascii_alphanumeric() && rng.chance(0.7) {
                 rng.between(0.005, 0.026)
             } else {
                 0.0
             };
-            pen.draw(&mut ink, glyph, &self.cell(Cell { corner, size }), bend, rng);
+            pen.draw(&mut ink, &glyph, &self.cell(Cell { corner, size }), bend, rng);
         }
         if rng.chance(0.85) {
             ink.border(self.inset(rng.between(1.0, 4.0)), rng.between(1.8, 4.5) * self.scale, 1.0);
@@ -201,7 +210,7 @@ impl Draft<'_> {
         canvas.combine(&ink, |ground, ink| ground + (tone - ground) * ink);
         for (place, &cell) in design.layout.places.iter().zip(&design.layout.grid.cells) {
             if rng.chance(place.red) {
-                let red = light.tone(RED, rng);
+                let red = tone_in(light, RED, rng);
                 canvas.paint(self.cell(cell).grown([0.07, 0.05]).bounds(), |old, at| {
                     old + (red - tone) * ink.at(at)
                 });

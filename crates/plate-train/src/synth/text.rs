@@ -9,11 +9,14 @@ use crate::rng::Rng;
 pub struct Design {
     /// Its layout.
     pub layout: Arc<Layout>,
-    /// A character for each place.
+    /// A character for each place. A `?` is drawn as a hanzi or a mark that no plate has.
     pub text: String,
     /// Its colours.
     pub paint: Paint,
 }
+
+/// Characters that are mistaken for one another when small, and so are drawn more often.
+const LOOKALIKES: &str = "QQQDDBGSZ";
 
 impl Design {
     /// A plate of any of the layouts, by their weights, with every province alike.
@@ -28,9 +31,10 @@ impl Design {
         let letters = *rng.pick(&[0.1, 0.3, 0.3, 0.6]);
         let mut text: Vec<char> = (layout.places.iter())
             .map(|place| match &*place.allowed {
+                SERIAL if rng.chance(0.04) => rng.character(LOOKALIKES),
                 SERIAL if rng.chance(letters) => rng.character(&SERIAL[DIGITS.len()..]),
                 SERIAL => rng.character(DIGITS),
-                OFFICES if rng.chance(0.1) => rng.character("AAO"),
+                OFFICES if rng.chance(0.1) => rng.character("AAOOQD"),
                 allowed => rng.character(allowed),
             })
             .collect();
