@@ -5,8 +5,10 @@ mod progress;
 mod read;
 mod reader;
 mod serve;
+mod stream;
 mod train;
 mod video;
+mod watch;
 
 use std::fmt::Display;
 use std::process::ExitCode;
@@ -24,6 +26,7 @@ Examples:
   plate read car.jpg                  Print the plate in a photo
   plate read --format csv photos/     Make a table of a folder
   plate video road.mp4                Print one line for each vehicle in a video
+  plate watch rtsp://camera/stream    Run a gate: print and log each visit
   plate serve                         Read photos over HTTP, and in a browser
   plate eval labels.tsv               Score the reader on labelled photos"
 )]
@@ -36,6 +39,7 @@ struct Cli {
 enum Command {
     Read(read::Args),
     Video(video::Args),
+    Watch(Box<watch::Args>),
     Serve(serve::Args),
     Eval(eval::Args),
     Train(train::Args),
@@ -47,6 +51,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Read(args) => read::run(&args),
         Command::Video(args) => video::run(&args),
+        Command::Watch(args) => watch::run(*args),
         Command::Serve(args) => serve::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Train(args) => train::run(&args),

@@ -48,6 +48,12 @@ impl ReaderArgs {
     }
 
     pub fn jobs(&self) -> usize {
-        self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+        self.jobs_among(1)
+    }
+
+    /// The jobs of one of several readers that share the cores.
+    pub fn jobs_among(&self, readers: usize) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.jobs.unwrap_or_else(|| cores().div_ceil(readers))
     }
 }

@@ -69,4 +69,4 @@ pub use picture::{Picture, PictureError};
 pub use plate::{Character, Guess, Plate, Readings, Refusal};
 pub use reader::{DEFAULT_THRESHOLD, Reader, Recogniser};
 pub use record::{ReadPlates, Record, Report, path_text};
-pub use track::{DEFAULT_PATIENCE, Evidence, Passage, Tracker, Vehicle};
+pub use track::{DEFAULT_PATIENCE, Direction, Evidence, Passage, Tracker, Vehicle};

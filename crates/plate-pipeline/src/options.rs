@@ -1,5 +1,6 @@
 //! What a user knows of a camera: where it is, which way up, and where in its view plates matter.
 
+use std::fmt;
 use std::str::FromStr;
 
 use crate::layout::{OFFICES, PROVINCES};
@@ -155,6 +156,14 @@ impl Region {
             (y0 > y) != (y1 > y) && x < x0 + (y - y0) / (y1 - y0) * (x1 - x0)
         };
         edges.filter(crosses).count() % 2 == 1
+    }
+}
+
+/// The `X,Y` of each corner, which parses to the same region.
+impl fmt::Display for Region {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let numbers = Vec::from_iter(self.0.as_flattened().iter().map(f32::to_string));
+        formatter.write_str(&numbers.join(","))
     }
 }
 

@@ -3,7 +3,7 @@
 use plate_pipeline::image::{GrayImage, imageops};
 use plate_pipeline::layout::{Form, Layouts};
 use plate_pipeline::{
-    Character, Frame, Picture, Plate, Quad, Reader, Readings, Refusal, Tracker, Vehicle,
+    Character, Direction, Frame, Picture, Plate, Quad, Reader, Readings, Refusal, Tracker, Vehicle,
 };
 
 /// A plate 100 pixels wide at `x`. A character before `~` is a guess, and `?` is covered.
@@ -306,6 +306,49 @@ fn a_plate_is_followed_by_its_looks_where_the_reader_loses_it() {
         Reader::default().read(&Frame::try_from(&picture).unwrap()).plates[0].text,
         "京A12345"
     );
+}
+
+#[test]
+fn a_hidden_plate_has_not_left_while_its_car_stays() {
+    let (image, plate) = car(100.0);
+    let [[left, _], [right, _]] = plate.corners.grown([0.1, 0.0]).bounds();
+    let mut hidden = image.clone();
+    let person = GrayImage::from_pixel((right - left) as u32, image.height(), [60].into());
+    imageops::replace(&mut hidden, &person, left as i64, 0);
+    let departure = |later: &GrayImage| {
+        let mut tracker = Tracker::default().with_cover_patience(10.0);
+        tenths(0..200).find(|&time| {
+            let (image, plates) =
+                if time < 1.0 { (&image, vec![plate.clone()]) } else { (later, vec![]) };
+            !tracker
+                .update_with_pixels(time, &image.try_into().unwrap(), &readings(plates), &())
+                .is_empty()
+        })
+    };
+    let seconds =
+        [hidden, imageops::rotate180(&image)].map(|later| departure(&later).unwrap().round());
+    assert_eq!(seconds, [11.0, 3.0]);
+}
+
+#[test]
+fn departures_tell_the_direction() {
+    for (growth, descent, direction) in [
+        (10.0, -5.0, Some(Direction::Towards)),
+        (-10.0, 0.0, Some(Direction::Away)),
+        (0.0, -30.0, Some(Direction::Away)),
+        (0.0, 0.0, None),
+    ] {
+        let moving = |time: f64| {
+            let [half, y] = [50.0 + growth * time as f32, descent * time as f32];
+            let corners = Quad::rectangle([-half, y - 0.3 * half], [half, y + 0.3 * half]);
+            Vec::from_iter((time < 1.0).then(|| Plate { corners, ..plate("京A12345", 0.0) }))
+        };
+        let mut tracker = Tracker::default().with_eagerness(true).with_departures(true);
+        let given = feed(&mut tracker, tenths(0..40), moving);
+        let [(_, arrival), (_, departure)] = &given[..] else { panic!("{given:?}") };
+        assert!(!arrival.has_left && departure.has_left && arrival.id == departure.id);
+        assert_eq!(departure.direction, direction);
+    }
 }
 
 #[test]

@@ -91,13 +91,17 @@ impl Server {
 
     /// Serves until `stop` ends, then answers the requests that have begun, and returns.
     pub fn run(self, reader: &dyn ReadPlates, stop: impl Future<Output = ()>) {
-        let Self { listener, limits, runtime } = self;
         thread::scope(|scope| {
-            let router = routes::router(workers::start(scope, reader, limits.jobs), limits);
-            runtime.block_on(accept(listener, router, limits, stop));
+            let jobs = workers::start(scope, reader, self.limits.jobs);
+            let router = routes::router(jobs, self.limits);
             // The workers end once the last task that could send them a picture is gone.
-            drop(runtime);
+            self.run_router(router, stop);
         });
+    }
+
+    /// As [`Self::run`], with routes of the caller's own. Only the limits on connections and time apply.
+    pub fn run_router(self, router: Router, stop: impl Future<Output = ()>) {
+        self.runtime.block_on(accept(self.listener, router, self.limits, stop));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::ffmpeg::{Ending, Ffmpeg, Input, Probe, Recipe, TICK};
 use crate::queue::{Message, Queue};
 
 /// The milliseconds before each try to reconnect, of which the last repeats.
-const PAUSES: [u64; 6] = [100, 500, 1000, 2000, 4000, 8000];
+const PAUSES: [u64; 5] = [100, 500, 1000, 2000, 4000];
 
 pub struct Feed<'a> {
     recipe: &'a Recipe,
@@ -61,7 +61,8 @@ impl<'a> Feed<'a> {
             if !self.reconnects() {
                 return result;
             }
-            if self.frames > frames_before {
+            let is_first_try = failures == 0;
+            if self.frames > frames_before || is_first_try {
                 self.queue.push(Message::Lost(result.err().unwrap_or(Fault::Ended)));
                 failures = 0;
             }
@@ -118,7 +119,8 @@ impl<'a> Feed<'a> {
             if stamp.is_interlaced {
                 planes.deinterlace();
             }
-            self.queue.push_frame(time, planes, self.is_live(), clock.is_late(stated, arrival));
+            let start = self.start.filter(|_| self.is_live());
+            self.queue.push_frame(time, planes, start, clock.is_late(stated, arrival));
         }
         Ok(if self.is_stopped() { stopped } else { ffmpeg.finish() })
     }
@@ -146,7 +148,8 @@ impl<'a> Feed<'a> {
     fn reconnects(&self) -> bool {
         let Recipe { source, options, .. } = self.recipe;
         let is_camera = source.has_camera_scheme() || source.is_url() && options.live;
-        is_camera && !options.once && self.input.is_some_and(|input| !input.has_length)
+        let has_more = self.input.map_or(options.await_camera, |input| !input.has_length);
+        is_camera && !options.once && has_more
     }
 
     fn is_stopped(&self) -> bool {

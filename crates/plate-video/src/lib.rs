@@ -21,6 +21,7 @@ mod clock;
 mod error;
 mod feed;
 mod ffmpeg;
+mod jpeg;
 mod options;
 mod planes;
 mod queue;
@@ -29,6 +30,7 @@ mod still;
 mod video;
 
 pub use error::{Error, Fault};
+pub use jpeg::jpeg;
 pub use options::{Certificates, DEFAULT_FPS, Options};
 pub use planes::Planes;
 pub use queue::Shot;

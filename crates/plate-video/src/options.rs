@@ -15,6 +15,8 @@ pub struct Options {
     pub live: bool,
     /// Ends when a camera's stream does, without reconnecting.
     pub once: bool,
+    /// Keeps trying a camera that gives no video at first, where that is otherwise an error.
+    pub await_camera: bool,
     /// Which TLS servers are trusted.
     pub certificates: Certificates,
     /// How many frames are read at once.
@@ -29,6 +31,7 @@ impl Default for Options {
             fps: DEFAULT_FPS,
             live: false,
             once: false,
+            await_camera: false,
             certificates: Certificates::default(),
             jobs: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
             stop: Arc::default(),

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::io::Read;
 
-use plate_pipeline::{Frame, PixelFormat};
+use plate_pipeline::image::RgbImage;
+use plate_pipeline::{Frame, PixelFormat, Rotation};
 
 use crate::error::Fault;
 
@@ -39,9 +40,14 @@ impl Planes {
             .expect("the planes were read to this size")
     }
 
+    /// The picture as a player shows it, turned as the reader turns frames.
+    pub fn picture(&self, rotation: Rotation) -> RgbImage {
+        self.full_range().frame().to_turned_rgb(rotation)
+    }
+
     /// A copy whose black is 0 and whose white is 255. Most video has 16 and 235, which the reader
     /// does not mind, but which looks pale in a picture.
-    pub fn full_range(&self) -> Self {
+    fn full_range(&self) -> Self {
         let mut copy = Self { is_full_range: true, ..self.clone() };
         if !self.is_full_range {
             let (luma, chroma) = copy.bytes.split_at_mut(self.width * self.height);

@@ -2,8 +2,9 @@
 //! and come out in their order.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 use plate_pipeline::{Reader, Report};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -27,7 +28,8 @@ pub struct Shot {
 pub enum Message {
     Frame {
         time: f64,
-        is_live: bool,
+        /// On a live stream, the moment that its times are counted from.
+        start: Option<Instant>,
         /// Where the frame will come once it is read. A still frame is not read.
         shot: Option<Receiver<Shot>>,
         /// How many frames have been dropped so far.
@@ -39,31 +41,33 @@ pub enum Message {
     Failed(Fault),
 }
 
+/// The reader, which may be replaced while frames are on their way.
+pub type SharedReader = Arc<Mutex<Reader>>;
+
 /// The end that frames go into.
 pub struct Queue {
     sender: SyncSender<Message>,
-    reader: Arc<Reader>,
+    reader: SharedReader,
     pool: ThreadPool,
     stillness: Stillness,
     dropped: u64,
 }
 
 impl Queue {
-    pub fn new(reader: Reader, jobs: usize) -> Result<(Self, Receiver<Message>), Fault> {
+    pub fn new(reader: SharedReader, jobs: usize) -> Result<(Self, Receiver<Message>), Fault> {
         let pool = ThreadPoolBuilder::new().num_threads(jobs.max(1)).build();
         let pool = pool.map_err(|cause| Fault::System(io::Error::other(cause)))?;
         let (sender, receiver) = sync_channel(pool.current_num_threads() + SPARE_PLACES);
-        let reader = Arc::new(reader);
         Ok((Self { sender, reader, pool, stillness: Stillness::default(), dropped: 0 }, receiver))
     }
 
     /// Queues a frame. If the queue is full, the late frame of a live stream is dropped, and any other waits.
-    pub fn push_frame(&mut self, time: f64, planes: Planes, is_live: bool, is_late: bool) {
+    pub fn push_frame(&mut self, time: f64, planes: Planes, start: Option<Instant>, is_late: bool) {
         let is_still = self.stillness.is_still(time, &planes.frame());
         let (promise, shot) = sync_channel(1);
         let shot = (!is_still).then_some(shot);
-        match self.sender.try_send(Message::Frame { time, is_live, shot, dropped: self.dropped }) {
-            Err(TrySendError::Full(_)) if is_live && is_late => {
+        match self.sender.try_send(Message::Frame { time, start, shot, dropped: self.dropped }) {
+            Err(TrySendError::Full(_)) if start.is_some() && is_late => {
                 self.dropped += 1;
                 return self.stillness.forget();
             }
@@ -71,9 +75,9 @@ impl Queue {
             Ok(()) | Err(TrySendError::Disconnected(_)) => {}
         }
         if !is_still {
-            let reader = Arc::clone(&self.reader);
+            let reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner).clone();
             self.pool.spawn_fifo(move || {
-                let report = Report::of_frame(&*reader, &planes.frame());
+                let report = Report::of_frame(&reader, &planes.frame());
                 let _ = promise.send(Shot { report, planes });
             });
         }
@@ -94,13 +98,13 @@ mod tests {
     fn push(queue: &mut Queue, frames: u8, is_live: bool, is_late: bool) {
         for number in 0..frames {
             let planes = Planes::read(io::repeat(number), 2, 2, true).unwrap().unwrap();
-            queue.push_frame(number.into(), planes, is_live, is_late);
+            queue.push_frame(number.into(), planes, is_live.then(Instant::now), is_late);
         }
     }
 
     #[test]
     fn only_the_late_frames_of_live_streams_are_dropped() {
-        let (mut queue, messages) = Queue::new(Reader::default(), 1).unwrap();
+        let (mut queue, messages) = Queue::new(SharedReader::default(), 1).unwrap();
         push(&mut queue, 20, true, true);
         assert_eq!((messages.try_iter().count(), queue.dropped), (5, 15));
 

@@ -93,7 +93,8 @@ impl Source {
         matches!(self.transport, Transport::File | Transport::PatternLikeFile)
     }
 
-    pub(crate) fn is_url(&self) -> bool {
+    /// Whether it is neither a file nor standard input.
+    pub fn is_url(&self) -> bool {
         !self.is_file() && self.transport != Transport::Stdin
     }
 

@@ -1,19 +1,19 @@
 //! The loop that turns a source's frames into vehicles.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use plate_pipeline::{Reader, Tracker, Vehicle};
+use plate_pipeline::{Reader, Region, Tracker, Vehicle};
 
 use crate::error::{Error, Fault};
 use crate::feed::Feed;
 use crate::ffmpeg::{Recipe, TICK};
 use crate::options::Options;
-use crate::queue::{Message, Queue, Shot};
+use crate::queue::{Message, Queue, SharedReader, Shot};
 use crate::source::Source;
 
 /// Something that happened in a video.
@@ -22,11 +22,14 @@ use crate::source::Source;
 pub enum Event {
     /// The tracker gave a vehicle, read or refused.
     Vehicle(Box<Vehicle<Arc<Shot>>>),
+    /// The frame at this time was read, and the vehicles that it made due have been given.
+    Frame(f64, Arc<Shot>),
     /// The source gave its first frame, or its first since it was lost.
     Online,
     /// A camera's stream was lost for this reason, and is being reconnected.
     Offline(Error),
     /// This many frames of a live stream have been dropped so far, because the readers were busy.
+    /// It comes when their number reaches 1, 10, 100 and so on.
     Dropped(u64),
 }
 
@@ -37,10 +40,13 @@ pub struct Video {
     source: Source,
     /// `None` once the video has ended.
     tracker: Option<Tracker<Arc<Shot>>>,
+    reader: SharedReader,
     messages: Receiver<Message>,
     feed: Option<JoinHandle<()>>,
     abandoned: Arc<AtomicBool>,
     ready: VecDeque<Result<Event, Error>>,
+    /// On a live stream, the moment that its times are counted from.
+    start: Option<Instant>,
     /// On a live stream, the time of the last frame and when it was taken from the queue.
     last_frame: Option<(f64, Instant)>,
     is_online: bool,
@@ -59,7 +65,8 @@ impl Video {
         // A camera does not turn, and an empty road would be searched three times.
         let reader = reader.with_sideways_search(false);
         let tracker = Some(tracker.with_fusion(&reader));
-        let (queue, messages) = Queue::new(reader, options.jobs).map_err(error)?;
+        let reader = Arc::new(Mutex::new(reader));
+        let (queue, messages) = Queue::new(Arc::clone(&reader), options.jobs).map_err(error)?;
         let recipe = Recipe::new(source.clone(), options).map_err(error)?;
         let abandoned = Arc::<AtomicBool>::default();
         let flag = Arc::clone(&abandoned);
@@ -68,36 +75,52 @@ impl Video {
         Ok(Self {
             source,
             tracker,
+            reader,
             messages,
             feed,
             abandoned,
             ready: VecDeque::new(),
+            start: None,
             last_frame: None,
             is_online: false,
             dropped: 0,
         })
     }
 
+    /// Has the frames from now on read with another region, or with none.
+    pub fn set_region(&self, region: Option<Region>) {
+        let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        *reader = reader.clone().with_region(region);
+    }
+
+    /// How long ago the frame at `time` was taken, if the source is live.
+    pub fn age(&self, time: f64) -> Option<Duration> {
+        let seconds = self.start?.elapsed().as_secs_f64() - time;
+        Some(Duration::try_from_secs_f64(seconds).unwrap_or_default())
+    }
+
     /// Handles one message, or one tick without any. Returns `None` after the end.
     fn advance(&mut self) -> Option<()> {
         let tracker = self.tracker.as_mut()?;
-        let mut failure = None;
+        let mut last = None;
         let vehicles = match self.messages.recv_timeout(TICK) {
-            Ok(Message::Frame { time, is_live, shot, dropped }) => {
-                self.last_frame = is_live.then(|| (time, Instant::now()));
+            Ok(Message::Frame { time, start, shot, dropped }) => {
+                self.start = start;
+                self.last_frame = start.map(|_| (time, Instant::now()));
                 if !std::mem::replace(&mut self.is_online, true) {
                     self.ready.push_back(Ok(Event::Online));
                 }
-                if std::mem::replace(&mut self.dropped, dropped) < dropped {
+                if std::mem::replace(&mut self.dropped, dropped).checked_ilog10()
+                    < dropped.checked_ilog10()
+                {
                     self.ready.push_back(Ok(Event::Dropped(dropped)));
                 }
                 match shot.and_then(|promise| promise.recv().ok()).map(Arc::new) {
-                    Some(shot) => tracker.update_with_pixels(
-                        time,
-                        &shot.planes.frame(),
-                        &shot.report.readings,
-                        &shot,
-                    ),
+                    Some(shot) => {
+                        last = Some(Ok(Event::Frame(time, Arc::clone(&shot))));
+                        let Shot { planes, report } = &*shot;
+                        tracker.update_with_pixels(time, &planes.frame(), &report.readings, &shot)
+                    }
                     None => tracker.repeat(time),
                 }
             }
@@ -111,13 +134,13 @@ impl Video {
                 None => Vec::new(),
             },
             Ok(Message::Failed(fault)) => {
-                failure = Some(Err(self.source.error(fault)));
+                last = Some(Err(self.source.error(fault)));
                 self.tracker.take()?.finish()
             }
             Err(RecvTimeoutError::Disconnected) => self.tracker.take()?.finish(),
         };
         let events = vehicles.into_iter().map(|vehicle| Ok(Event::Vehicle(Box::new(vehicle))));
-        self.ready.extend(events.chain(failure));
+        self.ready.extend(events.chain(last));
         Some(())
     }
 }

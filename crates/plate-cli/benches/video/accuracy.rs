@@ -6,21 +6,11 @@ use plate_pipeline::{Reader, Tracker, Vehicle};
 use crate::cars::{self, Car, Encoding};
 use crate::common::{Data, median, table_head};
 
-/// How many cars come from each set. Their plates are at least 100 pixels wide in the photos.
-const SETS: [(&str, usize); 3] = [("base", 100), ("green", 40), ("web", 60)];
 pub const H264: [Encoding; 2] = [Encoding::H264(24), Encoding::H264(30)];
 
 pub fn run(data: &Data, widths: [f32; 2], encodings: &[Encoding]) -> Result<()> {
     let reader = Reader::default().with_sideways_search(false);
-    let mut cars: Vec<Car> = Vec::new();
-    for (set, count) in SETS {
-        let goal = cars.len() + count;
-        for label in data.labels(set)? {
-            if cars.len() < goal && cars.iter().all(|car| car.label.text != label.text) {
-                cars.extend(Car::new(label, &reader, 100.0)?);
-            }
-        }
-    }
+    let cars = cars::of_dev(data, &reader)?;
     let clean = cars.iter().filter(|car| car.clean.as_ref() == Some(&car.label.text)).count();
     let [first, last] = widths;
     println!(

@@ -1,9 +1,10 @@
 //! Cameras on loopback that drop their link ten times: how soon each eager record comes, and how true its time is.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
+use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -11,9 +12,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::common::{median, percentile, table_head};
+use crate::rig::{FIXTURES, Process};
 use crate::tools::{cached, ffmpeg, plate_video, succeed};
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures");
 const RTSP_SERVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/video/rtsp_server.py");
 /// Each connection shows the next of these cars: by turns from its first frame, and after a second.
 const CARS: [&str; 11] = [
@@ -33,7 +34,7 @@ const SECONDS: usize = 4;
 const RATES: [usize; 3] = [2, 5, 25];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Protocol {
+pub enum Protocol {
     Rtsp,
     Ts,
     Flv,
@@ -41,7 +42,7 @@ enum Protocol {
 }
 
 /// One connection's bytes, frame by frame.
-type Clip = Vec<Vec<u8>>;
+pub type Clip = Vec<Vec<u8>>;
 
 pub fn run() -> Result<()> {
     table_head(&[
@@ -104,7 +105,7 @@ fn clips(protocol: Protocol, fps: usize) -> Result<Vec<Clip>> {
     CARS.iter().map(|car| split(&folder.join(car), protocol)).collect()
 }
 
-fn split(file: &Path, protocol: Protocol) -> Result<Clip> {
+pub fn split(file: &Path, protocol: Protocol) -> Result<Clip> {
     let bytes = fs::read(file)?;
     let mut starts: Vec<usize> = if protocol == Protocol::Mjpeg {
         (0..bytes.len())
@@ -129,39 +130,28 @@ fn serve(
 ) -> Result<Vec<Instant>> {
     let mut shown = Vec::new();
     for (number, clip) in clips.iter().enumerate() {
-        let (mut link, _) = camera.accept()?;
-        link.set_nodelay(true)?;
-        if let Protocol::Flv | Protocol::Mjpeg = protocol {
-            let _request = link.read(&mut [0; 4096])?;
-            let mjpeg = "multipart/x-mixed-replace;boundary=ffmpeg";
-            let kind = if protocol == Protocol::Mjpeg { mjpeg } else { "video/x-flv" };
-            link.write_all(format!("HTTP/1.0 200 OK\r\nContent-Type: {kind}\r\n\r\n").as_bytes())?;
-        }
-        let start = Instant::now();
-        shown.push(start + Duration::from_secs(number as u64 % 2));
-        for (index, frame) in clip.iter().enumerate() {
-            let due = start + Duration::from_secs_f64(index as f64 / fps as f64);
-            thread::sleep(due.saturating_duration_since(Instant::now()));
-            link.write_all(frame)?;
-        }
+        shown.push(send(camera, protocol, fps, clip)? + Duration::from_secs(number as u64 % 2));
     }
     Ok(shown)
 }
 
-/// A process that is ended when it is dropped.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+/// Serves one connection in real time, and returns when its first frame was sent.
+pub fn send(camera: &TcpListener, protocol: Protocol, fps: usize, clip: &Clip) -> Result<Instant> {
+    let (mut link, _) = camera.accept()?;
+    link.set_nodelay(true)?;
+    if let Protocol::Flv | Protocol::Mjpeg = protocol {
+        let _request = link.read(&mut [0; 4096])?;
+        let mjpeg = "multipart/x-mixed-replace;boundary=ffmpeg";
+        let kind = if protocol == Protocol::Mjpeg { mjpeg } else { "video/x-flv" };
+        link.write_all(format!("HTTP/1.0 200 OK\r\nContent-Type: {kind}\r\n\r\n").as_bytes())?;
     }
-}
-
-fn start(command: &mut Command) -> Result<(Running, impl Iterator<Item = String> + use<>)> {
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    let lines = BufReader::new(child.stdout.take().context("no stdout")?).lines();
-    Ok((Running(child), lines.map_while(Result::ok)))
+    let start = Instant::now();
+    for (index, frame) in clip.iter().enumerate() {
+        let due = start + Duration::from_secs_f64(index as f64 / fps as f64);
+        thread::sleep(due.saturating_duration_since(Instant::now()));
+        link.write_all(frame)?;
+    }
+    Ok(start)
 }
 
 fn watch(protocol: Protocol, fps: usize, clips: &[Clip]) -> Result<String> {
@@ -171,16 +161,17 @@ fn watch(protocol: Protocol, fps: usize, clips: &[Clip]) -> Result<String> {
         Protocol::Ts => (format!("tcp://{address}"), None),
         Protocol::Flv | Protocol::Mjpeg => (format!("http://{address}/camera"), None),
         Protocol::Rtsp => {
-            let (relay, mut lines) =
-                start(Command::new(RTSP_SERVER).arg(address.port().to_string()))?;
+            let relay = Process::start(Command::new(RTSP_SERVER).arg(address.port().to_string()));
             (
-                lines.next().context("the RTSP server did not start; see rtsp_server.py")?,
+                relay.out.recv().context("the RTSP server did not start; see rtsp_server.py")?,
                 Some(relay),
             )
         }
     };
-    let (plate, lines) = start(plate_video().args(["--eager", "--live", &url]))?;
-    let listener = thread::spawn(move || Vec::from_iter(lines.map(|line| (Instant::now(), line))));
+    let mut plate = Process::start(plate_video().args(["--eager", "--live", &url]));
+    let lines = std::mem::replace(&mut plate.out, channel().1);
+    let listener =
+        thread::spawn(move || Vec::from_iter(lines.iter().map(|line| (Instant::now(), line))));
     let shown = serve(&camera, protocol, fps, clips)?;
     thread::sleep(Duration::from_millis(500));
     drop(plate);

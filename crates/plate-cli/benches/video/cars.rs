@@ -1,4 +1,4 @@
-//! Videos of cars that come towards the camera one after another, each made by zooming into a photo.
+//! Videos of cars that pass the camera one after another, each made by zooming into a photo.
 
 use std::fmt;
 use std::io::{Read, Write};
@@ -10,22 +10,24 @@ use fastrand::Rng;
 use plate_pipeline::{Frame, Grey, Halves, Picture, PixelFormat, Quad, Reader, Readings};
 use plate_train::data::labels::Label;
 
+use crate::common::Data;
 use crate::tools::{cached, ffmpeg};
 
-const WIDTH: usize = 448;
-const HEIGHT: usize = 256;
-const FPS: usize = 25;
+pub const WIDTH: usize = 448;
+pub const HEIGHT: usize = 256;
+pub const FPS: usize = 25;
 /// Each car is in view for 2 s, and the next comes 0.4 s later.
 const FRAMES_IN_VIEW: usize = 50;
 const FRAMES_EACH: usize = 60;
 
+#[derive(Clone)]
 pub struct Car {
     pub label: Label,
     /// The texts of other plates in its photo.
     pub neighbours: Vec<String>,
     /// The text that the photo itself gives, if any.
     pub clean: Option<String>,
-    corners: Quad,
+    pub corners: Quad,
 }
 
 impl Car {
@@ -65,6 +67,7 @@ impl Car {
         }
         let start = [0.3 + 0.4 * rng.f32(), 0.2 + 0.2 * rng.f32()];
         let end = [0.3 + 0.4 * rng.f32(), 0.55 + 0.15 * rng.f32()];
+        let [start, end] = if first > last { [end, start] } else { [start, end] };
         for number in 0..FRAMES_IN_VIEW {
             let progress = number as f32 / (FRAMES_IN_VIEW - 1) as f32;
             let width = 1.0 / ((1.0 - progress) / first + progress / last);
@@ -85,6 +88,20 @@ impl Car {
         }
         Ok(out.write_all(&vec![128; (FRAMES_EACH - FRAMES_IN_VIEW) * WIDTH * HEIGHT * 3 / 2])?)
     }
+}
+
+/// 200 cars of the dev sets, whose plates are at least 100 pixels wide in their photos.
+pub fn of_dev(data: &Data, reader: &Reader) -> Result<Vec<Car>> {
+    let mut cars: Vec<Car> = Vec::new();
+    for (set, count) in [("base", 100), ("green", 40), ("web", 60)] {
+        let goal = cars.len() + count;
+        for label in data.labels(set)? {
+            if cars.len() < goal && cars.iter().all(|car| car.label.text != label.text) {
+                cars.extend(Car::new(label, reader, 100.0)?);
+            }
+        }
+    }
+    Ok(cars)
 }
 
 /// Which car is in view at a time.

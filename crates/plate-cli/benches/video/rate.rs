@@ -1,7 +1,7 @@
 //! `plate video` on 1080p H.264, beside ffmpeg when it only decodes.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use image::imageops::{self, FilterType};
@@ -21,7 +21,6 @@ const LOOPS: u32 = 5;
 const STEP: [u32; 2] = [6, 1];
 
 pub fn run(data: &Data, runs: usize) -> Result<()> {
-    let folder = cached("rate", |folder| make_videos(data, folder))?;
     let frames = f64::from(SETS.len() as u32 * SECONDS * FPS * LOOPS);
     table_head(&[
         "1080p at 8 Mbit/s",
@@ -30,10 +29,7 @@ pub fn run(data: &Data, runs: usize) -> Result<()> {
         "Share",
         "Share by CPU time",
     ]);
-    for (title, name) in
-        [("A moving scene", "moving.mp4"), ("A still scene with a parked car", "still.mp4")]
-    {
-        let video = folder.join(name);
+    for (title, video) in videos(data)? {
         let mut costs = Vec::new();
         for _ in 0..runs {
             let alone = cost(|| succeed(ffmpeg().arg("-i").arg(&video).args(["-f", "null", "-"])))?;
@@ -55,8 +51,17 @@ pub fn run(data: &Data, runs: usize) -> Result<()> {
     Ok(())
 }
 
+/// Each video's title and file.
+pub fn videos(data: &Data) -> Result<[(&'static str, PathBuf); 2]> {
+    let folder = cached("rate", |folder| make_videos(data, folder))?;
+    Ok([
+        ("A moving scene", folder.join("moving.mp4")),
+        ("A still scene with a parked car", folder.join("still.mp4")),
+    ])
+}
+
 /// The milliseconds by the clock, and the processes' CPU time in Linux's ticks.
-fn cost(work: impl FnOnce() -> Result<()>) -> Result<[f64; 2]> {
+pub fn cost(work: impl FnOnce() -> Result<()>) -> Result<[f64; 2]> {
     let ticks = || -> f64 {
         let status = fs::read_to_string("/proc/self/stat").unwrap_or_default();
         status.split(' ').skip(15).take(2).filter_map(|field| field.parse::<f64>().ok()).sum()

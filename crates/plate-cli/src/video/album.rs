@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use image::RgbImage;
-use image::codecs::jpeg::JpegEncoder;
 use plate_pipeline::{Character, Readings, Rotation, Vehicle};
 use plate_video::Shot;
 
@@ -41,8 +40,7 @@ impl Album {
         let text = vehicle.plate.text.replace(is_unsafe, "_");
         let stem = format!("{text}-{:.0}", vehicle.best_time * 1e3);
         if let Some(folder) = &self.annotate {
-            let planes = vehicle.best_frame.planes.full_range();
-            let turned = planes.frame().to_turned_rgb(self.rotation);
+            let turned = vehicle.best_frame.planes.picture(self.rotation);
             let drawn = plate_draw::annotate(&(&turned).try_into()?, &Readings::from(vehicle));
             save_new(folder, &stem, "annotated.jpg", &drawn)?;
         }
@@ -55,8 +53,7 @@ impl Album {
 
 /// Numbers the name until it is free. The file system decides that, so runs can share a folder.
 fn save_new(folder: &Path, stem: &str, ending: &str, picture: &RgbImage) -> Result<()> {
-    let mut jpeg = Vec::new();
-    JpegEncoder::new_with_quality(&mut jpeg, 90).encode_image(picture)?;
+    let jpeg = plate_video::jpeg(picture)?;
     let mut path = folder.join(format!("{stem}.{ending}"));
     let mut number = 1;
     let saved = loop {

@@ -9,12 +9,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use plate_pipeline::{DEFAULT_PATIENCE, Tracker};
-use plate_video::{Certificates, DEFAULT_FPS, Event, Options, Source, Video};
+use plate_pipeline::Tracker;
+use plate_video::{Event, Options, Source, Video};
 
 use self::album::Album;
 use crate::read::format::Format;
 use crate::reader::ReaderArgs;
+use crate::stream::StreamArgs;
 use crate::{FAILED, log};
 
 /// Read a video or a camera's stream, with one record for each vehicle
@@ -37,36 +38,20 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     reader: ReaderArgs,
-    /// The most frames to read for each second of video
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_FPS, value_parser = crate::positive)]
-    fps: f64,
-    /// How long a plate must be out of sight before its vehicle has left
-    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_PATIENCE, value_parser = crate::positive)]
-    patience: f64,
+    #[command(flatten)]
+    stream: StreamArgs,
     /// Print a vehicle as soon as its plate is sure, without waiting for it to leave
     #[arg(long)]
     eager: bool,
     /// Also print the plates that were followed but not read; with --eager, after 2 s in view
     #[arg(long)]
     refused: bool,
-    /// Take any source for a camera: time it by the clock, drop frames rather than fall behind, and reconnect a URL
-    #[arg(long)]
-    live: bool,
-    /// End when a camera's stream does, without reconnecting
-    #[arg(long)]
-    once: bool,
     /// Save each vehicle's best frame with its plate drawn on, as DIR/TEXT-MILLISECONDS.annotated.jpg
     #[arg(long, value_name = "DIR")]
     annotate: Option<PathBuf>,
     /// Save the mean of each plate's views, as DIR/TEXT-MILLISECONDS.plate.jpg
     #[arg(long, value_name = "DIR")]
     crops: Option<PathBuf>,
-    /// Trust the certificates signed by an authority in this PEM file, such as a camera's own
-    #[arg(long, value_name = "FILE")]
-    ca_file: Option<PathBuf>,
-    /// Accept any TLS certificate
-    #[arg(long, conflicts_with = "ca_file")]
-    insecure: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -76,16 +61,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let album = Album::create(args.annotate.as_deref(), args.crops.as_deref(), rotation)?;
     let tracker = Tracker::default()
         .with_threshold(args.reader.threshold)
-        .with_patience(args.patience)
+        .with_patience(args.stream.patience)
         .with_eagerness(args.eager);
-    let video = Video::open(source.clone(), reader, tracker, args.options()?)?;
+    let stop = cli_kit::catch_interrupts(cli_kit::SecondCtrlC::DoesNothing)?;
+    let options = Options { stop, ..args.stream.options(args.reader.jobs()) };
+    let video = Video::open(source.clone(), reader, tracker, options)?;
 
     let mut out = io::stdout().lock();
     out.write_all(&lines::header(args.format))?;
     let mut failed = false;
     let mut read_a_plate = false;
-    // Drops are logged at 1, 10, 100 and so on.
-    let mut next_logged_drop = 1;
     for event in video {
         match event? {
             Event::Vehicle(vehicle) if vehicle.plate.reason.is_none() || args.refused => {
@@ -96,30 +81,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
                 out.write_all(&lines::of_vehicle(args.format, source.name(), &vehicle))?;
             }
             Event::Offline(cause) => log(format_args!("{cause}; reconnecting")),
-            Event::Dropped(count) if count >= next_logged_drop => {
-                log(format_args!("frames dropped to keep up, so far: {count}"));
-                next_logged_drop = 10_u64.pow(count.ilog10() + 1);
+            Event::Dropped(count) => {
+                log(format_args!("frames dropped to keep up, so far: {count}"))
             }
             _ => {}
         }
     }
     Ok(if failed { FAILED } else { u8::from(!read_a_plate) }.into())
-}
-
-impl Args {
-    fn options(&self) -> Result<Options> {
-        let certificates = match &self.ca_file {
-            Some(path) => Certificates::SignedBy(path.clone()),
-            None if self.insecure => Certificates::Any,
-            None => Certificates::System,
-        };
-        Ok(Options {
-            fps: self.fps,
-            live: self.live,
-            once: self.once,
-            certificates,
-            jobs: self.reader.jobs(),
-            stop: cli_kit::catch_interrupts(cli_kit::SecondCtrlC::DoesNothing)?,
-        })
-    }
 }

@@ -10,6 +10,7 @@ mod grid;
 mod kind;
 mod offices;
 mod table;
+mod typed;
 
 pub use features13::Ink;
 
@@ -18,3 +19,4 @@ pub use self::entry::{DIGITS, Layout, OFFICES, PROVINCES, Paint, Place, Route, S
 pub use self::grid::{Band, Cell, Form, Grid, Separator};
 pub use self::kind::Kind;
 pub use self::table::Layouts;
+pub use self::typed::{WILDCARDS, spell};

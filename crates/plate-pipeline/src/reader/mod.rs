@@ -19,7 +19,7 @@ use self::sighting::Sighting;
 use crate::aligner::Alignment;
 use crate::classic::ClassicModel;
 use crate::finder::Finder;
-use crate::{Frame, Model, OptionError, Options, Plate, PyramidBuffers, Quad, Readings};
+use crate::{Frame, Model, OptionError, Options, Plate, PyramidBuffers, Quad, Readings, Region};
 
 pub use self::recogniser::Recogniser;
 
@@ -101,6 +101,11 @@ impl Reader {
             return Err(OptionError::HomeWithClassic);
         }
         Ok(Self { options: options.or(&self.options)?, ..self })
+    }
+
+    /// Sets the region, or clears it.
+    pub fn with_region(self, region: Option<Region>) -> Self {
+        Self { options: Options { region, ..self.options }, ..self }
     }
 
     /// The options that are set.

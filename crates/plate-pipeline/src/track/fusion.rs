@@ -20,19 +20,15 @@ const MEMORY: f32 = 100.0;
 /// A view narrower than this share of the widest would add more blur than it takes away noise.
 const LEAST_WIDTH: f32 = 0.7;
 
-/// A reader for mean views. They are upright and hold just a plate, so only its `home` still applies.
+/// A reader for mean views, which are upright and hold just a plate.
 pub fn reader_of_views(reader: &Reader) -> Reader {
     let options = Options {
-        home: Vec::new(),
-        region: reader.options().region.as_ref().and_then(|_| "0,0,1000,1000".parse().ok()),
         min_width: reader.options().min_width.map(|_| PLATE[0] as f32 / 2.0),
         rotate: Some(Rotation::NONE),
+        ..Options::default()
     };
-    reader
-        .clone()
-        .with_sideways_search(false)
-        .with_options(options)
-        .expect("the options are in range")
+    let reader = reader.clone().with_region(None).with_sideways_search(false);
+    reader.with_options(options).expect("the options are in range")
 }
 
 #[derive(Clone, Debug)]

@@ -16,6 +16,7 @@ mod matching;
 mod motion;
 mod pixels;
 mod single;
+mod surroundings;
 mod template;
 mod text;
 mod vehicle;
@@ -24,6 +25,7 @@ mod vote;
 
 pub use self::evidence::Evidence;
 use self::matching::{Match, Matcher};
+pub use self::motion::Direction;
 use self::pixels::Pixels;
 use self::single::{Given, Track};
 pub use self::vehicle::{Passage, Vehicle};
@@ -72,13 +74,17 @@ const EAGER_REREADING: f32 = 0.2;
 pub struct Tracker<T = ()> {
     threshold: f32,
     patience: f64,
+    cover_patience: f64,
     eager: bool,
+    departures: bool,
     /// Reads the mean views.
     reader: Option<Reader>,
     /// How far frames are turned before they are read.
     rotation: Rotation,
     /// Oldest first.
     tracks: Vec<Track<T>>,
+    /// The departures that are yet to be returned, of tracks that were joined to others.
+    merged: Vec<Vehicle<T>>,
     next_id: u64,
     /// The time of the latest frame.
     time: Option<f64>,
@@ -95,7 +101,10 @@ impl<T> Default for Tracker<T> {
         Self {
             threshold: DEFAULT_THRESHOLD,
             patience: DEFAULT_PATIENCE,
+            cover_patience: 0.0,
             eager: false,
+            departures: false,
+            merged: Vec::new(),
             reader: None,
             rotation: Rotation::NONE,
             tracks: Vec::new(),
@@ -125,6 +134,17 @@ impl<T: Clone> Tracker<T> {
     /// A plate that is still refused after 2 seconds in view is given then, and once more if it is read later.
     pub fn with_eagerness(self, eager: bool) -> Self {
         Self { eager, ..self }
+    }
+
+    /// Sets the seconds for which a standing plate may be hidden, as by a person, while the car around
+    /// it stays in place. It needs [`Self::update_with_pixels`].
+    pub fn with_cover_patience(self, cover_patience: f64) -> Self {
+        Self { cover_patience, ..self }
+    }
+
+    /// Gives a vehicle once more when it leaves, with its final reading, if it was given before.
+    pub fn with_departures(self, departures: bool) -> Self {
+        Self { departures, ..self }
     }
 
     /// Has this reader read the mean of each plate's views, which [`Self::update_with_pixels`] gathers.
@@ -206,11 +226,13 @@ impl<T: Clone> Tracker<T> {
             // Nobody was watching for most of that time.
             elapsed = elapsed.min(interval.max(motion::MOMENT));
         }
-        for track in self.tracks.iter_mut().filter(|track| !track.is_in_view) {
-            track.absence += elapsed;
-        }
-        let oldest = self.tracks.iter().rev().nth(MOST_TRACKS).map(|track| track.id);
-        vehicles.extend(self.end(|track| track.absence > patience || Some(track.id) <= oldest));
+        self.tracks.iter_mut().for_each(|track| track.age(elapsed));
+        let longest = patience.max(self.cover_patience);
+        let excess = self.tracks.len().saturating_sub(MOST_TRACKS);
+        let oldest = Vec::from_iter(self.tracks[..excess].iter().map(|track| track.id));
+        vehicles.extend(self.end(|track| {
+            track.car_absence > patience || track.absence > longest || oldest.contains(&track.id)
+        }));
         vehicles.extend(self.give(time, |_| false));
         vehicles
     }
@@ -277,6 +299,10 @@ impl<T: Clone> Tracker<T> {
             }
         }
         self.join_twins();
+        if let Some(pixels) = pixels.filter(|_| self.cover_patience > 0.0) {
+            let read = Vec::from_iter(readings.plates.iter().map(|plate| plate.corners));
+            self.tracks.iter_mut().for_each(|track| track.watch_surroundings(pixels, &read));
+        }
     }
 
     /// Joins tracks that have turned out to be of one plate.
@@ -284,8 +310,17 @@ impl<T: Clone> Tracker<T> {
         for later in (1..self.tracks.len()).rev() {
             let is_twin = |track: &Track<T>| matching::are_twins(track, &self.tracks[later]);
             if let Some(earlier) = self.tracks[..later].iter().position(is_twin) {
-                let twin = self.tracks.remove(later);
-                self.tracks[earlier].absorb(twin);
+                let mut twin = self.tracks.remove(later);
+                let track = &mut self.tracks[earlier];
+                // The vehicle keeps the number under which the caller knows most of it.
+                if twin.given > track.given {
+                    std::mem::swap(&mut twin.id, &mut track.id);
+                    std::mem::swap(&mut twin.given, &mut track.given);
+                }
+                if self.departures && twin.given != Given::No {
+                    self.merged.push(Vehicle { has_left: true, ..twin.vehicle() });
+                }
+                track.absorb(twin);
             }
         }
     }
@@ -293,18 +328,21 @@ impl<T: Clone> Tracker<T> {
     /// Removes the tracks that are over, and returns those of their vehicles that are yet to be given.
     fn end(&mut self, is_over: impl Fn(&Track<T>) -> bool) -> Vec<Vehicle<T>> {
         if !self.tracks.iter().any(&is_over) {
-            return Vec::new();
+            return std::mem::take(&mut self.merged);
         }
+        let departures = self.departures;
         // A last reading of the mean views may show that a track carries on as another.
         if let Some(reader) = &self.reader {
-            let open = self.tracks.iter_mut().filter(|track| track.given != Given::AsRead);
-            open.for_each(|track| track.read_fusion(reader, 0.0));
+            let is_open = |track: &&mut Track<T>| departures || track.given != Given::AsRead;
+            self.tracks.iter_mut().filter(is_open).for_each(|track| track.read_fusion(reader, 0.0));
         }
         self.join_twins();
-        self.tracks
-            .extract_if(.., |track| is_over(track))
-            .filter_map(|mut track| track.give())
-            .collect()
+        let ended = self.tracks.extract_if(.., |track| is_over(track)).filter_map(|mut track| {
+            let is_due_again = departures && track.given != Given::No;
+            let vehicle = track.give().or_else(|| is_due_again.then(|| track.vehicle()))?;
+            Some(Vehicle { has_left: true, ..vehicle })
+        });
+        self.merged.drain(..).chain(ended).collect()
     }
 
     /// Returns the vehicles that are due though their tracks go on: the overdue, and those that eagerness allows.

@@ -1,5 +1,7 @@
 //! Where a plate is going: a constant velocity, corrected by each sighting.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Point, Quad};
 
 /// For this many seconds, a plate's course says where it is.
@@ -11,6 +13,45 @@ const AGILITY: f32 = 0.7;
 /// A plate approaches if it grows by this factor in [`GROWTH_SECONDS`].
 const GROWTH: f32 = 1.025;
 const GROWTH_SECONDS: f64 = 0.29;
+/// A plate stands if it moves less than this many of its widths in a second.
+const STANDING_SPEED: f32 = 0.5;
+/// The logarithm of a change of width that jittering corners do not explain.
+const CLEAR_GROWTH: f32 = 0.05;
+/// The same for a move up or down the picture, in plate widths.
+const CLEAR_DESCENT: f32 = 0.1;
+
+/// Which way a vehicle goes, as the camera sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// It comes nearer.
+    Towards,
+    /// It draws away.
+    Away,
+}
+
+impl Direction {
+    /// The name in records.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Towards => "towards",
+            Self::Away => "away",
+        }
+    }
+
+    /// The way that a plate went between two places. Its size decides. Until that has clearly
+    /// changed, its path does: a camera looks down on plates, so one that comes nearer moves down.
+    pub(super) fn between(from: &Quad, to: &Quad) -> Option<Self> {
+        let growth = (to.width() / from.width()).ln();
+        let descent = (to.centre()[1] - from.centre()[1]) / from.width();
+        let of_sign = |change: f32| if change > 0.0 { Self::Towards } else { Self::Away };
+        if growth.abs() > CLEAR_GROWTH {
+            return Some(of_sign(growth));
+        }
+        let size_disagrees = growth * descent.signum() < -CLEAR_GROWTH / 4.0;
+        (descent.abs() > CLEAR_DESCENT && !size_disagrees).then(|| of_sign(descent))
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Motion {
@@ -62,6 +103,10 @@ impl Motion {
         self.has_travelled |= (to[0] - x).abs() > 3.0 * width || (to[1] - y).abs() > 0.7 * width;
         self.time = time;
         self.quad = quad;
+    }
+
+    pub fn is_standing(&self) -> bool {
+        self.velocity.is_some_and(|[x, y]| x.hypot(y) < STANDING_SPEED * self.quad.width())
     }
 
     /// Where the plate should be. After more than a moment it may as well have stopped.

@@ -2,13 +2,14 @@
 
 use super::evidence::{detail, resolution};
 use super::fusion::Fusion;
-use super::motion::Motion;
+use super::motion::{Direction, Motion};
 use super::pixels::Pixels;
+use super::surroundings::Surroundings;
 use super::template::Comparison;
 use super::text::{agreements, begins_like_a_plate, is_painted_like_a_plate, is_whole};
 use super::vehicle::Vehicle;
 use super::verdict::{Testimony, Verdict};
-use crate::{Plate, Reader, Refusal};
+use crate::{Plate, Quad, Reader, Refusal};
 
 /// A view less like the mean than this is misaligned or shows something else, and would spoil it.
 const LEAST_FUSED_LIKENESS: f32 = 0.6;
@@ -32,8 +33,12 @@ pub struct Track<T> {
     pub first_time: f64,
     /// When the reader last found the plate, which may since have been followed by its looks alone.
     pub read_time: f64,
-    /// For how many seconds frames have shown no sign of it.
+    /// For how many seconds frames have not shown it.
     pub absence: f64,
+    /// For how many they have not shown the car around it either.
+    pub car_absence: f64,
+    /// Whether the latest frame showed the car without the plate.
+    pub is_hidden: bool,
     /// Whether the latest frame showed it.
     pub is_in_view: bool,
     /// Whether it began by contradicting the text of another track, in its place.
@@ -41,6 +46,10 @@ pub struct Track<T> {
     pub given: Given,
     pub fusion: Option<Fusion>,
     pub verdict: Verdict,
+    /// Where it was first and last read from end to end. A cut plate would seem to grow as it came into view.
+    course: Option<[Quad; 2]>,
+    /// From the last frame that showed the plate, if it stood then.
+    surroundings: Option<Surroundings>,
     frames: usize,
     testimony: Testimony,
     best: Sighting<T>,
@@ -58,12 +67,17 @@ impl<T: Clone> Track<T> {
     /// The track of a single reading.
     pub fn new(id: u64, time: f64, plate: &Plate, frame: &T, threshold: f32) -> Self {
         let testimony = Testimony::of(plate);
+        let is_uncut = is_whole(plate) || matches!(plate.reason, Some(Refusal::Covered(_)));
         Self {
             id,
             motion: Motion::new(time, plate.corners),
             first_time: time,
             read_time: time,
             absence: 0.0,
+            car_absence: 0.0,
+            is_hidden: false,
+            course: is_uncut.then_some([plate.corners; 2]),
+            surroundings: None,
             is_in_view: true,
             is_challenger: false,
             given: Given::No,
@@ -97,6 +111,7 @@ impl<T: Clone> Track<T> {
         // Corners that were refined against the mean give a steadier course than the reader's.
         if let Some(alike) = comparison.filter(|it| it.likeness >= LEAST_FUSED_LIKENESS) {
             seen.motion.quad = alike.quad;
+            seen.course = seen.course.map(|_| [alike.quad; 2]);
         }
         self.absorb(seen);
     }
@@ -109,11 +124,17 @@ impl<T: Clone> Track<T> {
         if !self.is_in_view && other.absence <= self.absence {
             self.motion.advance(other.motion.time, other.motion.quad);
             self.absence = other.absence;
+            self.car_absence = other.car_absence;
             self.is_in_view = other.is_in_view;
+        }
+        match (&mut self.course, other.course) {
+            (Some([_, last]), Some([_, later])) if other.read_time > self.read_time => {
+                *last = later
+            }
+            _ => self.course = self.course.or(other.course),
         }
         self.first_time = self.first_time.min(other.first_time);
         self.read_time = self.read_time.max(other.read_time);
-        self.given = self.given.max(other.given);
         let weight = |fusion: &Option<Fusion>| fusion.as_ref().map(|fusion| fusion.weight);
         if weight(&other.fusion) > weight(&self.fusion) {
             self.fusion = other.fusion;
@@ -174,6 +195,28 @@ impl<T: Clone> Track<T> {
         self.is_in_view = true;
     }
 
+    /// Remembers the car around a standing plate, and looks for it once the plate is not in view.
+    pub fn watch_surroundings(&mut self, pixels: &Pixels, plates: &[Quad]) {
+        let quad = &self.motion.quad;
+        if self.is_in_view {
+            self.surroundings = self.motion.is_standing().then(|| Surroundings::of(pixels, quad));
+        } else if plates.iter().any(|other| other.contains(quad.centre())) {
+            // The next car may be of the same make.
+            self.surroundings = None;
+        }
+        let remain = |surroundings: &Surroundings| surroundings.remain_in(pixels);
+        self.is_hidden = !self.is_in_view && self.surroundings.as_ref().is_some_and(remain);
+    }
+
+    /// Counts the seconds up to the latest frame.
+    pub fn age(&mut self, elapsed: f64) {
+        if !self.is_in_view {
+            self.absence += elapsed;
+        }
+        let shows_car = self.is_in_view || self.is_hidden;
+        self.car_absence = if shows_car { 0.0 } else { self.car_absence + elapsed };
+    }
+
     /// Reads the mean view again if over this share of it is new.
     pub fn read_fusion(&mut self, reader: &Reader, share: f32) {
         let Some(fusion) = self.fusion.as_mut().filter(|fusion| fusion.unread > share) else {
@@ -223,6 +266,8 @@ impl<T: Clone> Track<T> {
             best_frame: self.best.frame.clone(),
             frames: self.frames,
             id: self.id,
+            direction: self.course.and_then(|[first, last]| Direction::between(&first, &last)),
+            has_left: false,
             picture: self.fusion.as_ref().map(|fusion| fusion.picture(aspect_ratio)),
             evidence: self.verdict.evidence,
         }

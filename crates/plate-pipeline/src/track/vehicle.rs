@@ -4,6 +4,7 @@ use image::RgbImage;
 use serde::Serialize;
 
 use super::evidence::Evidence;
+use super::motion::Direction;
 use crate::{Plate, Readings, Record, Report};
 
 /// One plate's passage through a video.
@@ -23,6 +24,10 @@ pub struct Vehicle<T = ()> {
     pub frames: usize,
     /// Its number in this tracker. A vehicle that is given as refused keeps it if it is read later.
     pub id: u64,
+    /// Which way it has gone, once that shows.
+    pub direction: Option<Direction>,
+    /// Whether its track is over, so that it will not be given again.
+    pub has_left: bool,
     /// The mean of its rectified views, with a margin, if the tracker was given pixels.
     pub picture: Option<RgbImage>,
     /// What the plate's confidence was calibrated from.

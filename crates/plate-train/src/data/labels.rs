@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use plate_pipeline::layout::{Layouts, Route};
+use plate_pipeline::layout::{Layouts, Route, WILDCARDS, spell};
 use plate_pipeline::{Colour, Plate, Quad, Reader, Readings};
 use sheet::{Row, Sheet};
 
@@ -16,13 +16,8 @@ pub type LabelError = sheet::Error;
 
 const CORNER_COLUMNS: [&str; 8] = ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"];
 
-/// The traditional forms of plates' hanzi, and the forms that plates show.
-const TRADITIONAL: &str = "晉遼滬蘇閩贛魯粵瓊貴雲陝寧掛學領";
-const SIMPLIFIED: &str = "晋辽沪苏闽赣鲁粤琼贵云陕宁挂学领";
 /// The hanzi of temporary plates, which can be labelled though no reader knows them.
 const OTHER_HANZI: &str = "临试超";
-/// What people type for a character that they cannot read.
-const WILDCARDS: [char; 8] = ['?', '？', '*', '＊', '#', '×', '□', '\u{fffd}'];
 /// A reading is of the labelled plate if this many of their characters agree.
 const MIN_AGREEING: usize = 3;
 
@@ -91,7 +86,7 @@ fn labels_in(sheet: Sheet, layouts: &Layouts) -> Result<Vec<Label>, LabelError> 
             file: folder.join(row.required(file)?.replace('\\', "/")),
             text: plate_text(row, text, layouts)?,
             corners: corners_in(row, &corners)?,
-            colour: colour.and_then(|column| colour_named(row.text(column))),
+            colour: colour.and_then(|column| Colour::typed(row.text(column))),
         });
     }
     if labels.is_empty() {
@@ -107,20 +102,7 @@ fn labels_in(sheet: Sheet, layouts: &Layouts) -> Result<Vec<Label>, LabelError> 
 /// assert_eq!(plate_train::data::labels::normalise("京o·12o4i "), "京O12041");
 /// ```
 pub fn normalise(typed: &str) -> String {
-    let typed = sheet::half_width(typed);
-    let characters = typed.chars().filter(|c| c.is_alphanumeric());
-    let spell = |(place, c): (usize, char)| match (place, c.to_ascii_uppercase()) {
-        // No serial has these two letters.
-        (2.., 'I') => '1',
-        (2.., 'O') => '0',
-        (_, c) => simplified(c),
-    };
-    characters.enumerate().map(spell).collect()
-}
-
-fn simplified(hanzi: char) -> char {
-    let mut pairs = TRADITIONAL.chars().zip(SIMPLIFIED.chars());
-    pairs.find(|pair| pair.0 == hanzi).map_or(hanzi, |pair| pair.1)
+    spell(&sheet::half_width(typed))
 }
 
 fn plate_text(row: Row, column: usize, layouts: &Layouts) -> Result<String, LabelError> {
@@ -142,15 +124,6 @@ fn plate_text(row: Row, column: usize, layouts: &Layouts) -> Result<String, Labe
         return Err(row.error(column, format!("{typed:?} is not one Chinese plate; {advice}")));
     }
     Ok(text)
-}
-
-/// A plate's colour as records spell it, in any letter case, or in Chinese, as 蓝, 蓝色 or 蓝牌.
-fn colour_named(typed: &str) -> Option<Colour> {
-    let name = typed.to_lowercase().replace([' ', '_'], "-");
-    let chinese = ["蓝", "黄", "绿", "黄绿", "白", "黑"];
-    let hanzi = name.trim_end_matches(['色', '牌']);
-    let in_chinese = Colour::GROUNDS.into_iter().zip(chinese).find(|&(_, known)| known == hanzi);
-    Colour::named(&name).or(in_chinese.map(|(colour, _)| colour))
 }
 
 /// All eight, or none.
