@@ -2,7 +2,8 @@
 
 use bp_core::Activation::{Linear, Relu, Tanh};
 use bp_core::random::{rand::Rng, seeded};
-use bp_core::{Layer, ModelFile, Network, Pass, Quantised, QuantisedPass, Shape, simd};
+use bp_core::simd::InstructionSet;
+use bp_core::{Layer, ModelFile, Network, Pass, Quantised, QuantisedPass, Shape};
 
 /// A net, samples for it, and its input range. The sizes fall on and off every tile edge.
 fn cases() -> Vec<(Network, Vec<f32>, Option<f32>)> {
@@ -43,9 +44,10 @@ fn bytes_follow_floats_and_every_level_gives_the_same_bits() {
             assert!(error < tolerance, "{error}");
         }
         let reloaded = Quantised::from_bytes(&quantised.to_bytes().unwrap()).unwrap();
-        for (name, level) in simd::available() {
+        for set in InstructionSet::available() {
+            let name = set.name();
             assert_eq!(
-                reloaded.forward(&inputs, &mut QuantisedPass::at_level(level)).unwrap(),
+                reloaded.forward(&inputs, &mut QuantisedPass::with_instructions(set)).unwrap(),
                 found,
                 "{name}"
             );
@@ -58,8 +60,9 @@ fn the_largest_inputs_and_weights_do_not_overflow() {
     let mut network = Network::dense(&[64, 2], Relu, Linear, 0).unwrap();
     network.weights_mut(0).assign(&bp_core::ndarray::arr1(&[1.0, -1.0]));
     let quantised = Quantised::new(&network, &[1.0; 64], None).unwrap();
-    for (name, level) in simd::available() {
-        let mut pass = QuantisedPass::at_level(level);
+    for set in InstructionSet::available() {
+        let name = set.name();
+        let mut pass = QuantisedPass::with_instructions(set);
         assert!(
             relative_error(quantised.forward(&[9.0; 64], &mut pass).unwrap(), &[64.0, -64.0])
                 < 1e-4,

@@ -14,12 +14,13 @@
 //!
 //! # Why no sum overflows
 //!
-//! AVX-512 VNNI adds four `u8 * i8` products straight into 32 bits. Other CPUs are fast only with
+//! VNNI and `sdot` add four byte products straight into 32 bits. Other CPUs are fast only with
 //! 16-bit sums, and with full-range weights just two products could overflow those (2 * 255 * 127).
 //! So the weights are limited instead. The kernel splits each 16 consecutive inputs between two 16-bit
 //! accumulators of 8 products each, and then widens both. Among those 8 weights, the positive ones may
 //! add up to at most 128, and the negative ones to at least -128. Bytes are 0 to 255, so every partial
-//! sum lies within ±255 * 128 = ±32,640, which fits an `i16`.
+//! sum lies within ±255 * 128 = ±32,640, which fits an `i16`. On ARM the bytes are shifted to -128
+//! to 127, which gives the same bound.
 //!
 //! Each unit's step is chosen so that its worst such total is 124 before rounding, which can add 0.5
 //! to each of the 8 weights. Loading checks the bound again, since a file can hold anything. With at
@@ -30,10 +31,9 @@
 mod kernel;
 mod pass;
 
-use aligned_vec::{AVec, ConstAlign};
 use serde::{Deserialize, Serialize};
 
-use self::kernel::{GROUP, LARGEST_HALF, Line, SPAN};
+use self::kernel::{GROUP, LARGEST_HALF, SPAN, Weights};
 pub use self::pass::QuantisedPass;
 use crate::error::expect_size;
 use crate::kernels::buffer::{LANES, whole_vectors};
@@ -83,7 +83,7 @@ struct ByteLayerV1 {
 #[derive(Clone, Debug)]
 struct ByteStage {
     stage: Stage,
-    weights: AVec<Line, ConstAlign<64>>,
+    weights: Weights,
     gains: Vec<f32>,
     offsets: Vec<f32>,
 }
@@ -283,23 +283,9 @@ impl ByteStage {
         output_steps: Option<&[f32]>,
     ) -> Self {
         let units = stage.layer.units;
-        let runs = stage.window.size[0];
-        let run_len = stage.fan_in / runs;
         let stride = whole_vectors(units);
-        let groups = run_len.div_ceil(GROUP);
-        let mut weights = AVec::from_slice(64, &vec![[0; _]; stride / LANES * runs * groups]);
-        let mut totals = vec![0i32; units];
-        for (input, row) in stored.weights.chunks_exact(units).enumerate() {
-            let run = input / run_len;
-            let place = input % run_len;
-            for (panel, row) in row.chunks(LANES).enumerate() {
-                let line: &mut Line = &mut weights[(panel * runs + run) * groups + place / GROUP];
-                line.chunks_exact_mut(GROUP)
-                    .zip(row)
-                    .for_each(|(group, &weight)| group[place % GROUP] = weight);
-            }
-            totals.iter_mut().zip(row).for_each(|(total, &weight)| *total += i32::from(weight));
-        }
+        let weights = Weights::new(&stored.weights, units, stage.window.size[0]);
+        let totals = weights.totals();
         let mut gains = vec![0.0; stride];
         let mut offsets = vec![0.0; stride];
         for unit in 0..units {

@@ -1,15 +1,16 @@
 use fearless_simd::{Level, dispatch};
 
-use super::kernel::{GROUP, Product, Target, multiply, to_bytes};
+use super::kernel::{Product, SPAN_INPUTS, Target, multiply, to_bytes};
 use super::{ByteStage, Quantised};
 use crate::error::expect_size;
 use crate::kernels::buffer::Buffer;
+use crate::simd::InstructionSet;
 use crate::{Activation, Error, Shape, Window};
 
 /// Reusable buffers for running a [`Quantised`] net. Keep one per thread and reuse it.
 #[derive(Clone, Debug)]
 pub struct QuantisedPass {
-    level: Level,
+    instructions: InstructionSet,
     /// A layer's padded inputs, and the next layer's.
     bytes: [Vec<u8>; 2],
     window_starts: Vec<usize>,
@@ -19,15 +20,20 @@ pub struct QuantisedPass {
 
 impl Default for QuantisedPass {
     fn default() -> Self {
-        Self::at_level(crate::simd::level())
+        Self::with_instructions(InstructionSet::current())
     }
 }
 
 impl QuantisedPass {
-    /// Reusable buffers that run nets on the given vector instructions.
+    /// Reusable buffers that run nets at a vector level, without any extension of it.
     pub fn at_level(level: Level) -> Self {
+        Self::with_instructions(InstructionSet::plain("", level))
+    }
+
+    /// Reusable buffers that run nets on the given vector instructions.
+    pub fn with_instructions(instructions: InstructionSet) -> Self {
         Self {
-            level,
+            instructions,
             bytes: Default::default(),
             window_starts: Vec::new(),
             output_starts: Vec::new(),
@@ -49,10 +55,10 @@ impl Maps {
         self.window.padded(self.shape)
     }
 
-    /// Fills `bytes` with padding. A run's last group may reach a little past the end.
+    /// Fills `bytes` with padding. A run's last span may reach a little past the end.
     fn clear(self, bytes: &mut Vec<u8>, zero: u8) {
         bytes.clear();
-        bytes.resize(self.samples * self.padded().size() + GROUP, zero);
+        bytes.resize(self.samples * self.padded().size() + SPAN_INPUTS, zero);
     }
 
     /// Fills `starts` with the byte offsets of a grid of `places.height x places.width` positions in each
@@ -86,7 +92,7 @@ impl Quantised {
         let shape = self.input();
         let samples = (inputs.len() / shape.size()).max(1);
         expect_size("input values", samples * shape.size(), inputs.len())?;
-        let level = pass.level;
+        let level = pass.instructions.level();
         let offset = f32::from(self.stored.input_zero) + 0.5;
         let mut lines = inputs.chunks_exact(shape.width * shape.channels);
         self.run(samples, shape, pass, |bytes| {
@@ -134,7 +140,7 @@ impl Quantised {
         mut maps: Maps,
         pass: &'p mut QuantisedPass,
     ) -> Result<&'p [f32], Error> {
-        let QuantisedPass { level, bytes, window_starts, output_starts, outputs } = pass;
+        let QuantisedPass { instructions, bytes, window_starts, output_starts, outputs } = pass;
         for (index, ByteStage { stage, weights, gains, offsets }) in self.stages.iter().enumerate()
         {
             let shape = stage.output_for(maps.shape)?;
@@ -152,21 +158,18 @@ impl Quantised {
                 Target::Bytes(next_inputs)
             } else {
                 outputs.resize(maps.samples * shape.size());
-                Target::Floats(outputs.with_slack_mut())
+                let floor = if stage.layer.activation == Activation::Relu { 0.0 } else { f32::MIN };
+                Target::Floats { values: outputs.with_slack_mut(), floor }
             };
-            let [runs, run_places] = stage.window.size;
             let product = Product {
                 inputs,
                 starts: window_starts,
-                runs,
-                groups: (run_places * maps.shape.channels).div_ceil(GROUP),
                 run_stride: maps.padded().width * maps.shape.channels,
                 weights,
                 gains,
                 offsets,
-                floor: if stage.layer.activation == Activation::Relu { 0.0 } else { f32::MIN },
             };
-            dispatch!(*level, simd => multiply(simd, &product, &mut target, output_starts));
+            multiply(*instructions, &product, &mut target, output_starts);
             bytes.swap(0, 1);
             maps = next_maps;
         }
