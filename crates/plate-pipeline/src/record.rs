@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Serialize, Serializer};
+// The standard clock, except in WebAssembly, which has none of its own.
+use web_time::Instant;
 
 use crate::{Frame, OptionError, Options, Picture, PictureError, Reader, Readings, Rotation};
 

@@ -8,6 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bp_core::file::{self, FormatError};
+use plate_bindings::NAMELESS;
 use plate_pipeline::{DEFAULT_THRESHOLD, Record, Report, path_text};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::{PyOSError, PyTypeError, PyValueError};
@@ -16,9 +17,6 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
 use self::array::{Array, Order};
-
-/// The name of a picture that is no file, as in `plate read -`.
-const NAMELESS: &str = "-";
 
 pyo3::create_exception!(
     plate,

@@ -234,6 +234,11 @@ impl<'a> Frame<'a> {
         Self::semi_planar(false, check_size(size)?, planes, 0)
     }
 
+    /// As [`Self::nv12`], with V before U.
+    pub fn nv21(size: (usize, usize), planes: [(&'a [u8], usize); 2]) -> Result<Self, FrameError> {
+        Self::semi_planar(true, check_size(size)?, planes, 0)
+    }
+
     fn semi_planar(
         v_first: bool,
         (width, height): (usize, usize),

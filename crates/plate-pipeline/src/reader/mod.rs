@@ -95,6 +95,11 @@ impl Reader {
         Self { threshold, ..self }
     }
 
+    /// The confidence below which a plate is refused.
+    pub fn threshold(&self) -> f32 {
+        self.threshold
+    }
+
     /// Sets the options that are given, and keeps the others as they are.
     pub fn with_options(self, options: Options) -> Result<Self, OptionError> {
         if !options.home.is_empty() && self.classic().is_some() {
