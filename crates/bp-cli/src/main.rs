@@ -43,7 +43,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match cli_kit::arguments::<Cli>().command {
         Command::Train(args) => return cli_kit::finish("bp", train::run(*args)),
         Command::Predict(args) => predict::run(args),
         Command::Eval(args) => eval::run(args),

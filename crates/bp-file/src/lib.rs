@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::replace::replace;
+pub use self::replace::{check_unlocked, replace};
 
 /// The first bytes of every model file.
 pub const MAGIC: &[u8; 8] = b"BPMODEL\n";

@@ -18,8 +18,38 @@ pub fn replace<E: From<io::Error>>(
     }
     write(draft.as_file_mut())?;
     sync(draft.as_file())?;
-    draft.persist(path).map_err(|failure| failure.error)?;
+    // Unlike tempfile's `persist`, this replaces a file on Windows while others are reading it.
+    if let Err(error) = std::fs::rename(&draft, path) {
+        check_unlocked(path)?;
+        return Err(error.into());
+    }
+    draft.disable_cleanup(true);
     Ok(())
+}
+
+/// Fails if another program holds `path` so that it cannot be replaced, as Excel does on Windows.
+pub fn check_unlocked(path: &Path) -> io::Result<()> {
+    if is_locked(path) {
+        let message = "another program has this file open; close it there, or choose another name";
+        return Err(io::Error::new(io::ErrorKind::ResourceBusy, message));
+    }
+    Ok(())
+}
+
+#[cfg(windows)]
+fn is_locked(path: &Path) -> bool {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    /// The right that replacing a file needs.
+    const DELETE: u32 = 0x1_0000;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    let opened = File::options().access_mode(DELETE).open(path);
+    opened.is_err_and(|error| error.raw_os_error() == Some(ERROR_SHARING_VIOLATION))
+}
+
+#[cfg(not(windows))]
+fn is_locked(_: &Path) -> bool {
+    false
 }
 
 /// Flushes a file to disk, as far as its file system can.

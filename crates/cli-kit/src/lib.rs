@@ -23,11 +23,22 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use clap::CommandFactory;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use clap::{CommandFactory, Parser};
+use signal_hook::consts::SIGINT;
+
+/// How a service manager asks a program to stop: SIGTERM, or Ctrl-Break on Windows.
+#[cfg(not(windows))]
+const TERMINATE: i32 = signal_hook::consts::SIGTERM;
+#[cfg(windows)]
+const TERMINATE: i32 = signal_hook::consts::SIGBREAK;
 
 /// The exit status on any error.
 pub const FAILED: u8 = 2;
+
+/// The command line, parsed. Windows shells leave wildcards to the program, so they are expanded there.
+pub fn arguments<Cli: Parser>() -> Cli {
+    Cli::parse_from(wild::args_os())
+}
 
 /// Logs a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
 pub fn note(line: impl Display) {
@@ -55,13 +66,13 @@ pub enum SecondCtrlC {
     Kills,
 }
 
-/// A flag that Ctrl-C or SIGTERM raises, so that the work so far can be kept.
+/// A flag that Ctrl-C, SIGTERM or Ctrl-Break raises, so that the work so far can be kept.
 pub fn catch_interrupts(second: SecondCtrlC) -> io::Result<Arc<AtomicBool>> {
     let raised = Arc::new(AtomicBool::new(false));
     if second == SecondCtrlC::Kills {
         signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&raised))?;
     }
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGINT, TERMINATE] {
         signal_hook::flag::register(signal, Arc::clone(&raised))?;
     }
     Ok(raised)

@@ -62,6 +62,7 @@ pub fn check(outputs: &[Output], inputs: &[&Path]) -> Result<()> {
                 !inputs.iter().filter(|input| input.is_file()).any(is_input),
                 "{name}: the output would overwrite an input"
             );
+            bp_file::check_unlocked(path).with_context(|| name.to_string())?;
             output.check_overwrite(path).with_context(|| name.to_string())?;
         }
         let folder = Path::new(".").join(path).with_file_name("").canonicalize();

@@ -151,7 +151,7 @@ fn by_command(base: &[Label]) -> Result<()> {
         }
         let cold = base.iter().take(10).map(|label| Ok(records(&mut plate_read(1, [label]))?.1));
         round.push(median(cold.collect::<Result<Vec<_>>>()?));
-        for (level, _) in levels.iter().take(2) {
+        for (level, _) in &levels {
             let (records, _) = records(plate_read(1, base).env(LEVEL_VARIABLE, level))?;
             let times =
                 records.iter().map(|record| record["read_ms"].as_f64().context("no read_ms"));
@@ -168,7 +168,7 @@ fn by_command(base: &[Label]) -> Result<()> {
     row("Whole run with `--jobs 1`, by the clock, for each photo", 1);
     row(&format!("The same with `--jobs 2`: {:.2} times as fast", time(1) / time(2)), 2);
     row("One photo, from the start of the process to its end", 3);
-    for (index, (level, _)) in levels.iter().take(2).enumerate() {
+    for (index, (level, _)) in levels.iter().enumerate() {
         row(&format!("Median read_ms with `{LEVEL_VARIABLE}={level}`"), 4 + index);
     }
     Ok(())

@@ -48,7 +48,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match cli_kit::arguments::<Cli>().command {
         Command::Read(args) => read::run(&args),
         Command::Video(args) => video::run(&args),
         Command::Watch(args) => watch::run(*args),
