@@ -1,6 +1,7 @@
 //! The project's own automation, run as `cargo xtask`.
 
 mod bench;
+mod dist;
 mod hanzi;
 mod models;
 mod mutate;
@@ -18,6 +19,8 @@ enum Task {
     Bench(bench::Args),
     /// Run everything that a change must pass
     Ci,
+    /// Make the archives and packages that users download
+    Dist(dist::Args),
     /// Make the photos, tables and scene in fixtures/ afresh
     Fixtures,
     /// Draw the sheet of hanzi that synthetic plates use
@@ -31,6 +34,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
+        Task::Dist(args) => dist::run(&args),
         Task::Fixtures => {
             let test = ["test", "--test", "fixtures", "--test", "manual", "the_fixtures_are"];
             process::run(process::cargo().args(test).env("REWRITE_FIXTURES", "1"))

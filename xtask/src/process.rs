@@ -28,10 +28,14 @@ pub fn cargo_bench(package: &str, bench: &str) -> Command {
 /// Builds a package's binary for release, and returns its path.
 pub fn release_binary(package: &str, binary: &str) -> Result<PathBuf> {
     run(cargo().args(["build", "--quiet", "--release", "--package", package, "--bin", binary]))?;
-    // xtask itself lies in a profile's folder under the target folder, wherever that is.
+    Ok(target()?.join("release").join(binary).with_extension(env::consts::EXE_EXTENSION))
+}
+
+/// Cargo's target folder.
+pub fn target() -> Result<PathBuf> {
+    // xtask itself lies in a profile's folder under it, wherever that is.
     let xtask = env::current_exe()?;
-    let target = xtask.ancestors().nth(2).context("xtask is outside a target folder")?;
-    Ok(target.join("release").join(binary).with_extension(env::consts::EXE_EXTENSION))
+    Ok(xtask.ancestors().nth(2).context("xtask is outside a target folder")?.into())
 }
 
 /// Runs a command on our own terminal, and fails if it does.
