@@ -1,5 +1,6 @@
 //! The benchmark suites. Each is a module with a `run`, and a row in [`SUITES`].
 
+mod interfaces;
 mod land;
 mod nets;
 mod plates;
@@ -23,6 +24,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("peers", plates::peers),
     ("stress", plates::stress),
     ("python", python::run),
+    ("c", interfaces::c),
+    ("javascript", interfaces::javascript),
     ("video", plates::video),
     ("server", plates::server),
     ("synthetic", plates::synthetic),
