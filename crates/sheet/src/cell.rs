@@ -74,6 +74,11 @@ impl Format {
         marks.into_iter().zip(units).map(format).collect()
     }
 
+    /// The format for a workbook, whose numbers were written with a point whatever its text cells show.
+    pub fn with_decimal_point(self) -> Self {
+        Self { decimal: Decimal::LikelyPoint, ..self }
+    }
+
     #[inline]
     pub fn read(self, text: &str) -> Result<Cell<'_>, Fault> {
         match (self.decimal.parse(text)?, self.unit) {

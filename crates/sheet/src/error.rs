@@ -23,13 +23,56 @@ pub enum Fault {
     /// The file could not be read.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// The file is binary, or in another encoding.
-    #[error("this is not UTF-8 text; save the table as CSV UTF-8")]
+    /// The file is binary, or its encoding was not recognised.
+    #[error("this is not UTF-8 text; name its encoding, or save the table as CSV UTF-8")]
     NotUtf8,
+    /// The text has bytes that its encoding does not allow.
+    #[error("this is not {0} text; name its encoding, or save the table as CSV UTF-8")]
+    Undecodable(&'static str),
+    /// No encoding has this name.
+    #[error("{0:?} is no known encoding; try gb18030, big5, utf-8, utf-16le or latin1")]
+    UnknownEncoding(String),
+    /// A workbook or MATLAB file cannot be parsed.
+    #[error("the file is damaged, locked by a password or of an unknown format: {0}")]
+    Damaged(String),
+    /// A workbook or MATLAB file is over this limit.
+    #[error("the file is over the limit of {0}; save the table as CSV")]
+    TooLarge(String),
+    /// More than one of these sheets has cells, and none was chosen.
+    #[error("several sheets have cells; choose one of {0}")]
+    SeveralSheets(String),
+    /// No sheet has the name asked for.
+    #[error("there is no sheet {name:?}; the sheets are {known}")]
+    NoSheet {
+        /// The name asked for.
+        name: String,
+        /// The first names of the workbook.
+        known: Box<str>,
+    },
+    /// A MATLAB file has these matrices, and none was chosen.
+    #[error("there are several matrices; choose among {0}")]
+    SeveralVariables(String),
+    /// No matrix has the name asked for.
+    #[error("there is no matrix {name:?}; the matrices are {known}")]
+    NoVariable {
+        /// The name asked for.
+        name: String,
+        /// The first matrices of the file.
+        known: Box<str>,
+    },
+    /// These matrices cannot be set side by side.
+    #[error("these matrices do not have the same number of samples: {0}")]
+    UnequalVariables(String),
+    /// A MATLAB file has only variables of other types.
+    #[error("there is no matrix of real numbers; save one, or export a table with writetable")]
+    NoMatrix,
+    /// A MATLAB file is of version 7.3, or big-endian.
+    #[error("this version of MATLAB file cannot be read; save it again with -v7")]
+    MatlabVersion,
     /// The file has no cell with anything in it.
     #[error("the file is empty")]
     Empty,
-    /// The first row looks like data.
+    /// A column was asked for by name, but the first row looks like data.
     #[error("this row holds values, not column names; add a header row above it")]
     NoHeader,
     /// A row is over [`MAX_ROW_BYTES`].
@@ -87,6 +130,13 @@ pub enum Fault {
     /// A fault that the caller found, with its message.
     #[error("{0}")]
     Invalid(String),
+}
+
+/// The first of some names, for a message.
+pub(crate) fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let mut shown = Vec::from_iter(names.by_ref().take(20).map(|name| format!("{name:?}")));
+    shown.extend(names.next().map(|_| "…".into()));
+    shown.join(", ")
 }
 
 impl fmt::Display for Error {

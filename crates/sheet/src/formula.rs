@@ -13,7 +13,12 @@ pub fn as_text(cell: &str) -> Cow<'_, str> {
 }
 
 pub(crate) fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
+    cell.strip_prefix('\'').filter(|rest| !is_quoted(cell) && needs_guard(rest)).unwrap_or(cell)
+}
+
+/// Whether the cell stands between apostrophes, as Weka and MATLAB write text. Its first is then no guard.
+fn is_quoted(cell: &str) -> bool {
+    cell.starts_with('\'') && cell.ends_with('\'')
 }
 
 /// Whether a spreadsheet would run the cell as a formula. Leading apostrophes are skipped, so that
@@ -21,6 +26,7 @@ pub(crate) fn unguarded(cell: &str) -> &str {
 fn needs_guard(cell: &str) -> bool {
     let text = cell.trim_start_matches('\'').trim_start();
     text.len() > 1
+        && !is_quoted(cell)
         && text.starts_with(['=', '+', '-', '@'])
         && !text.parse().is_ok_and(f64::is_finite)
 }

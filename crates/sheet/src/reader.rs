@@ -3,13 +3,13 @@ use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use csv::StringRecord;
-
 use crate::cell::{Format, tidy};
-use crate::layout::{Layout, reach};
+use crate::error::listed;
+use crate::layout::{self, Layout, reach};
 use crate::number::half_width;
 use crate::records::Records;
-use crate::{Cell, Error, Fault, MAX_COLUMNS, MAX_ROW_BYTES, header};
+use crate::source::Source;
+use crate::{Cell, Error, Fault, MAX_COLUMNS, MAX_ROW_BYTES, Options, header};
 
 /// The layout is judged from at least this many bytes and lines, if the file has them.
 const SAMPLE_BYTES: u64 = 32 << 10;
@@ -22,42 +22,83 @@ pub struct Sheet<'a> {
     formats: Vec<Format>,
     names: Vec<String>,
     columns: HashMap<String, Vec<usize>>,
+    /// The line of the header, or else of the first row.
     header_line: u64,
+    has_header: bool,
+    /// Whether the current record is a row that has not been handed out yet.
+    is_row_waiting: bool,
     short_rows: bool,
+    decoded_from: Option<&'static encoding_rs::Encoding>,
+    remarks: Vec<String>,
 }
 
 impl<'a> Sheet<'a> {
-    /// Opens a file and reads up to its header.
+    /// Opens a file of any format, and reads up to its header.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(path, &Options::default())
+    }
+
+    /// [`Self::open`] with options.
+    pub fn open_with(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
         let path = path.as_ref();
-        Self::from_reader(path, File::open(path).map_err(|error| in_file(path, error.into()))?)
+        let file = File::open(path).map_err(|error| in_file(path, error.into()))?;
+        Self::from_reader_with(path, file, options)
     }
 
     /// Reads up to the header of any stream. Errors call it `name`.
     pub fn from_reader(
         name: impl Into<PathBuf>,
-        mut input: impl Read + Send + 'a,
+        input: impl Read + Send + 'a,
+    ) -> Result<Self, Error> {
+        Self::from_reader_with(name, input, &Options::default())
+    }
+
+    /// [`Self::from_reader`] with options.
+    pub fn from_reader_with(
+        name: impl Into<PathBuf>,
+        input: impl Read + Send + 'a,
+        options: &Options,
     ) -> Result<Self, Error> {
         let path = name.into();
-        let (sample, is_cut) = read_sample(&mut input).map_err(|fault| in_file(&path, fault))?;
-        let Layout { separator, title_rows, rows } = Layout::of(&sample, is_cut);
+        let in_this_file = |fault| in_file(&path, fault);
+        let mut source = Source::new(input, options).map_err(in_this_file)?;
+        let (sample, is_cut) = read_sample(&mut source.text).map_err(in_this_file)?;
+        let layout = Layout::of(&sample, is_cut, source.separator, source.header);
+        let text = Cursor::new(sample).chain(source.text);
         let mut sheet = Self {
             path,
-            records: Records::new(Box::new(Cursor::new(sample).chain(input)), separator),
+            records: Records::new(Box::new(text), layout.separator),
             formats: Vec::new(),
             names: Vec::new(),
             columns: HashMap::new(),
             header_line: 0,
-            short_rows: false,
+            has_header: layout.has_header,
+            is_row_waiting: !layout.has_header,
+            short_rows: source.has_cells,
+            decoded_from: source.decoded_from,
+            remarks: source.remarks,
         };
-        for _ in 0..=title_rows {
+        for _ in 0..=layout.title_rows {
             if !sheet.advance()? {
                 return Err(in_file(&sheet.path, Fault::Empty));
             }
         }
-        sheet.read_header(&rows).map_err(|fault| sheet.on_line(fault))?;
-        sheet.formats = Format::all(&rows, sheet.names.len(), separator);
+        sheet.name_columns(&layout).map_err(|fault| sheet.on_line(fault))?;
+        sheet.formats = Format::all(&layout.rows, sheet.names.len(), layout.separator);
+        if source.has_cells {
+            sheet.formats.iter_mut().for_each(|format| *format = format.with_decimal_point());
+        }
         Ok(sheet)
+    }
+
+    /// What was chosen for the user in reading the file, and should be told: a sheet, an encoding, or names.
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
+    }
+
+    /// Whether a row names the columns. If none does, their names are `x1`, `x2` and so on.
+    pub fn has_header(&self) -> bool {
+        self.has_header
     }
 
     /// Lets rows end early. Their missing cells are empty.
@@ -95,16 +136,19 @@ impl<'a> Sheet<'a> {
 
     /// The index of a column that must be there.
     pub fn column(&self, name: &str) -> Result<usize, Error> {
-        self.find(name)?.ok_or_else(|| {
-            let mut known: Vec<_> = self.names.iter().take(20).map(|n| format!("{n:?}")).collect();
-            known.extend((self.names.len() > known.len()).then(|| "…".into()));
-            self.in_header(Fault::NoColumn { name: name.into(), known: known.join(", ") })
-        })
+        let missing = || match self.has_header || is_place_name(name) {
+            true => {
+                let known = listed(self.names.iter().map(String::as_str));
+                Fault::NoColumn { name: name.into(), known }
+            }
+            false => Fault::NoHeader,
+        };
+        self.find(name)?.ok_or_else(|| self.in_header(missing()))
     }
 
     /// The next row that is not blank, and is not the header again, as it is in joined files.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, Error> {
-        loop {
+        while !std::mem::take(&mut self.is_row_waiting) {
             if !self.advance()? {
                 return Ok(None);
             }
@@ -128,20 +172,33 @@ impl<'a> Sheet<'a> {
     }
 
     fn advance(&mut self) -> Result<bool, Error> {
-        self.records.advance().map_err(|fault| self.on_line(fault))
+        let has_record = self.records.advance().map_err(|fault| self.on_line(fault))?;
+        // The decoder writes this character for bytes that the encoding does not allow.
+        let is_garbled = || self.records.record.as_slice().contains(char::REPLACEMENT_CHARACTER);
+        match self.decoded_from.filter(|_| is_garbled()) {
+            Some(encoding) => Err(self.on_line(Fault::Undecodable(encoding.name()))),
+            None => Ok(has_record),
+        }
     }
 
-    fn read_header(&mut self, below: &[StringRecord]) -> Result<(), Fault> {
-        let header = &self.records.record;
-        if reach(header) > MAX_COLUMNS {
+    /// Takes the names from the current record if that is the header, and otherwise numbers the columns.
+    fn name_columns(&mut self, layout: &Layout) -> Result<(), Fault> {
+        let first = &self.records.record;
+        // A ragged row among the first must not widen the table, or the others would get the blame.
+        let is_even = |row: &&csv::StringRecord| self.short_rows || row.len() == first.len();
+        let below = layout.rows.iter().filter(|_| !self.has_header).filter(is_even);
+        let width = below.map(reach).fold(reach(first), usize::max);
+        if width > MAX_COLUMNS {
             return Err(Fault::TooManyColumns);
         }
-        self.names = header.iter().take(reach(header)).map(|name| tidy(name).into()).collect();
-        if self.names.iter().any(|name| name.contains('\0')) {
+        if first.iter().any(|cell| tidy(cell).contains('\0')) {
             return Err(Fault::NotUtf8);
         }
-        if header::is_data(&self.names, below) {
-            return Err(Fault::NoHeader);
+        if self.has_header {
+            self.names = layout::names(first);
+        } else {
+            self.names = (1..=width).map(|place| format!("x{place}")).collect();
+            self.remarks.push(format!("there is no header, so the columns are x1 to x{width}"));
         }
         for (column, name) in self.names.iter().enumerate() {
             self.columns.entry(name_key(name)).or_default().push(column);
@@ -223,6 +280,11 @@ pub fn name_key(name: &str) -> String {
     let name = half_width(name);
     let words = name.split(|c: char| c.is_whitespace() || c == '_' || c == '-');
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// Whether a name is like those of the columns of a table that has no header.
+fn is_place_name(name: &str) -> bool {
+    name.strip_prefix(['x', 'X']).is_some_and(|place| place.parse::<usize>().is_ok())
 }
 
 /// The first bytes, and whether there may be more.

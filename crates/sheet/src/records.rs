@@ -13,18 +13,27 @@ pub(crate) struct Records<R> {
     /// The record last read, and the line on which it or the last fault starts.
     pub record: StringRecord,
     pub line: u64,
+    /// A second record, for a file whose cells are set apart by runs of spaces.
+    spare: Option<StringRecord>,
 }
 
 impl<R: Read> Records<R> {
     pub fn new(input: R, separator: u8) -> Self {
         let input = input.chain(&b"\n"[..]);
+        let is_spaced = separator == b' ';
+        let lines = Lines { input, is_spaced, after_return: false, row_bytes: 0, ended: false };
         let reader = csv::ReaderBuilder::new()
             .delimiter(separator)
             .has_headers(false)
             .flexible(true)
             .buffer_capacity(BUFFER_BYTES)
-            .from_reader(Lines { input, after_return: false, row_bytes: 0, ended: false });
-        Self { reader, record: StringRecord::new(), line: 0 }
+            .from_reader(lines);
+        Self {
+            reader,
+            record: StringRecord::new(),
+            line: 0,
+            spare: is_spaced.then(StringRecord::new),
+        }
     }
 
     /// Moves to the next record that is not blank, if there is one.
@@ -51,6 +60,11 @@ impl<R: Read> Records<R> {
             if open_quote {
                 return Err(Fault::OpenQuote);
             }
+            if let Some(spare) = &mut self.spare {
+                spare.clear();
+                spare.extend(self.record.iter().filter(|cell| !cell.is_empty()));
+                std::mem::swap(spare, &mut self.record);
+            }
             if !self.record.as_slice().trim_start().is_empty() {
                 return Ok(true);
             }
@@ -61,6 +75,8 @@ impl<R: Read> Records<R> {
 /// Turns every kind of line end into a line feed, the only one that csv counts.
 struct Lines<R> {
     input: R,
+    /// Whether tabs become spaces, too.
+    is_spaced: bool,
     after_return: bool,
     row_bytes: usize,
     ended: bool,
@@ -81,6 +97,10 @@ impl<R: Read> Read for Lines<R> {
             let count = self.input.read(buffer)?;
             self.row_bytes += count;
             self.ended = count == 0;
+            if self.is_spaced {
+                let tabs = buffer[..count].iter_mut().filter(|byte| **byte == b'\t');
+                tabs.for_each(|tab| *tab = b' ');
+            }
             if self.ended || !(self.after_return || buffer[..count].contains(&b'\r')) {
                 return Ok(count);
             }

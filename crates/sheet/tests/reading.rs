@@ -13,7 +13,10 @@ fn read(text: &[u8]) -> Result<Vec<(String, f64)>, Error> {
     Ok(rows)
 }
 
-const SAME_TABLE: [&str; 19] = [
+const SAME_TABLE: [&str; 22] = [
+    "name net_size\na 1.5\n京 -1234\n",
+    "% Sizes\n  name   net_size \n  a    1.5e0\n \"京\"  -1.234e+03\n",
+    "\"name\" \"net size\" x\r\na 1.5 1\r\n京 -1234 2\r\n",
     "2023年成交表,,\n制表人：张三,,单位：万元\nname,note,net_size\na,x,1.5\n京,y,-1234\n",
     "单位：甲,日期：2023年\nname,ｎｅｔ＿size\na,1.5\n京,-1234\n",
     "Who,Measures,\nname,net_size,depth\na,1.5,1\n京,-1234,2\n",
@@ -72,7 +75,7 @@ fn faults_name_their_place() {
         ),
         (b"name,Net size,NET SIZE\na,1,2\n", "more than one column is named \"net_size\""),
         (b"5.1,3.5,rose\n4.9,3.0,iris\n", "line 1: this row holds values"),
-        (b"name,net_size\n\xbe\xa9,1\n", "line 2: this is not UTF-8"),
+        (b"\xef\xbb\xbfname,net_size\n\xbe\xa9,1\n", "line 2: this is not UTF-8"),
     ];
     for (text, expected) in cases {
         let message = read(text).unwrap_err().to_string();
@@ -122,7 +125,7 @@ fn a_number_cut_at_the_end_of_the_sample_shows_no_decimal_mark() {
 
 #[test]
 fn a_first_row_of_data_is_no_header() {
-    let is_header = |text: &str| Sheet::from_reader("t", text.as_bytes()).is_ok();
+    let is_header = |text: &str| Sheet::from_reader("t", text.as_bytes()).unwrap().has_header();
     for data in [
         "5.1,rose\n4.9,iris",
         "1.4,3.5,5.1,rose\n1.3,3.0,4.9,iris",
@@ -176,7 +179,7 @@ fn limits_are_kept() {
 
 #[test]
 fn formulas_stay_text_and_come_back() {
-    for cell in ["=A1", "+x", "-x", "@x", "'=A1", "-inf", "'quoted'", "-", "-2.5"] {
+    for cell in ["=A1", "+x", "-x", "@x", "'=A1", "-inf", "'quoted'", "'-1'", "-", "-2.5"] {
         let written = as_text(cell);
         assert!(written.starts_with('\'') || ["-", "-2.5"].contains(&cell));
         assert_eq!(read(format!("name,net_size\n{written},1").as_bytes()).unwrap()[0].0, cell);
