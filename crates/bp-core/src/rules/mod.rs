@@ -16,6 +16,7 @@
 //! ```
 
 mod adaptive;
+mod bayesian;
 mod conjugate;
 mod first_order;
 mod marquardt;
@@ -23,6 +24,7 @@ mod muon;
 mod stored;
 
 pub use adaptive::AdaptiveRate;
+pub use bayesian::BayesianRegularisation;
 pub use conjugate::ScaledConjugateGradient;
 pub use first_order::{AdamW, Momentum, Optimizer, Rprop, Sgd, clip_norm};
 pub use marquardt::LevenbergMarquardt;

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::muon::Matrix;
 use super::{
-    AdamW, AdaptiveRate, LevenbergMarquardt, Momentum, Muon, Rprop, ScaledConjugateGradient, Sgd,
+    AdamW, AdaptiveRate, BayesianRegularisation, LevenbergMarquardt, Momentum, Muon, Rprop,
+    ScaledConjugateGradient, Sgd,
 };
 
 stored_as! {
@@ -18,6 +19,7 @@ stored_as! {
     AdaptiveRate => AdaptiveRateV1,
     ScaledConjugateGradient => ScaledConjugateGradientV1,
     LevenbergMarquardt => LevenbergMarquardtV1,
+    BayesianRegularisation => BayesianRegularisationV1,
     Muon => MuonV1,
     Matrix => MatrixV1,
 }
@@ -74,6 +76,13 @@ struct ScaledConjugateGradientV1 {
 #[serde(remote = "LevenbergMarquardt")]
 struct LevenbergMarquardtV1 {
     damping: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "BayesianRegularisation")]
+struct BayesianRegularisationV1 {
+    marquardt: LevenbergMarquardt,
+    l2: f32,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -66,7 +66,7 @@ pub struct Config {
     pub seed: u64,
 }
 
-/// An update rule. The last three need the whole set for each update.
+/// An update rule. The last four need the whole set for each update.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rule {
     /// Gradient descent. See [`Momentum`](crate::Momentum).
@@ -93,6 +93,8 @@ pub enum Rule {
     ScaledConjugateGradient,
     /// See [`LevenbergMarquardt`](crate::rules::LevenbergMarquardt). For squared errors and small nets.
     LevenbergMarquardt,
+    /// See [`BayesianRegularisation`](crate::rules::BayesianRegularisation). It sets the L2 penalty itself.
+    BayesianRegularisation,
 }
 
 impl Rule {
@@ -114,6 +116,11 @@ impl Rule {
     /// Adam at a constant rate, with no decay.
     pub fn adam(rate: f32) -> Self {
         Self::Adam { rate, decay: 0.0, schedule: Schedule::Constant }
+    }
+
+    /// Whether the rule solves for its steps with a matrix of the weights by the weights.
+    pub fn needs_curvature(self) -> bool {
+        matches!(self, Self::LevenbergMarquardt | Self::BayesianRegularisation)
     }
 
     /// The first rate and its schedule, for a rule that has them.
@@ -285,8 +292,12 @@ impl Config {
             ),
             (!cross_entropy || (0.0 <= off && on <= 1.0), "cross-entropy needs levels from 0 to 1"),
             (
-                !cross_entropy || self.rule != Rule::LevenbergMarquardt,
+                !cross_entropy || !self.rule.needs_curvature(),
                 "Levenberg-Marquardt needs a squared error",
+            ),
+            (
+                self.rule != Rule::BayesianRegularisation || self.l2 == 0.0,
+                "Bayesian regularisation sets the L2 penalty itself",
             ),
             (self.batch != Batch::Mini(0), "a batch needs at least 1 sample"),
             (amount(self.noise), "the noise must be 0 or more"),
@@ -326,6 +337,14 @@ impl Config {
                 ),
             });
         }
+        if let Init::Genetic { population, generations } | Init::Swarm { population, generations } =
+            self.init
+        {
+            requirements.push((
+                (2..=1000).contains(&population) && generations <= 100_000,
+                "a search for first weights needs a population from 2 to 1,000, and at most 100,000 generations",
+            ));
+        }
         if let ClassWeights::Given(weights) = &self.class_weights {
             requirements
                 .push((weights.iter().copied().all(amount), "class weights must be 0 or more"));
@@ -357,7 +376,7 @@ impl Config {
     pub(crate) fn gives_logits(&self) -> bool {
         let suits = self.output == Activation::Linear
             && self.levels == [0.0, 1.0]
-            && self.rule != Rule::LevenbergMarquardt;
+            && !self.rule.needs_curvature();
         self.objective == Objective::CrossEntropy || (self.objective == Objective::Auto && suits)
     }
 

@@ -23,10 +23,24 @@ pub enum Init {
     /// Nguyen and Widrow's, which spreads sigmoid units over inputs from -1 to 1: each of `H` hidden
     /// units on `N` inputs has weights of length `0.7 H^(1/N)` and a bias within as much of 0.
     NguyenWidrow,
+    /// The weights of least training loss that a genetic algorithm breeds from [`Self::Scaled`] ones.
+    Genetic {
+        /// Sets of weights, from 2 to 1,000.
+        population: usize,
+        /// Up to 100,000. Each takes a pass over up to 2,048 samples for each set.
+        generations: usize,
+    },
+    /// The same by particle swarm optimisation.
+    Swarm {
+        /// Particles, from 2 to 1,000.
+        population: usize,
+        /// Up to 100,000 moves of each.
+        generations: usize,
+    },
 }
 
 impl Init {
-    /// Gives `network` new weights.
+    /// Gives `network` new weights. The searches need samples, so only a [`Trainer`](crate::Trainer) runs them.
     pub fn apply(self, network: &mut Network, rng: &mut Random) {
         network.initialise(rng);
         let last = network.layers().len() - 1;
@@ -50,7 +64,7 @@ impl Init {
                     network.weights_mut(layer).assign(&(directions / lengths * length));
                     network.biases_mut(layer).mapv_inplace(|_| uniform(rng, length));
                 }
-                Self::Scaled | Self::NguyenWidrow => {}
+                Self::Scaled | Self::NguyenWidrow | Self::Genetic { .. } | Self::Swarm { .. } => {}
             }
         }
     }
@@ -60,7 +74,7 @@ impl Init {
         match self {
             Self::Uniform(size) => positive(size),
             Self::Normal { hidden, output } => positive(hidden) && positive(output),
-            Self::Scaled | Self::NguyenWidrow => true,
+            Self::Scaled | Self::NguyenWidrow | Self::Genetic { .. } | Self::Swarm { .. } => true,
         }
     }
 }

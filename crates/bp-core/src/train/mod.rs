@@ -3,6 +3,7 @@
 mod checkpoint;
 mod config;
 mod evaluator;
+mod evolve;
 mod init;
 mod jacobian;
 mod measure;

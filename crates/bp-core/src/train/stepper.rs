@@ -8,7 +8,7 @@ use crate::random::Random;
 use crate::random::rand::Rng;
 use crate::random::rand::seq::SliceRandom;
 use crate::random::rand_distr::StandardNormal;
-use crate::rules::{LevenbergMarquardt, Point, ScaledConjugateGradient};
+use crate::rules::{BayesianRegularisation, LevenbergMarquardt, Point, ScaledConjugateGradient};
 use crate::{AdamW, Error, Momentum, Network, Optimizer, Rprop};
 
 /// Samples that are gathered at a time from a shuffled set, at the least.
@@ -22,6 +22,7 @@ pub(super) enum Stepper {
     Rprop(Rprop),
     Conjugate(ScaledConjugateGradient),
     Marquardt(LevenbergMarquardt),
+    Bayesian(BayesianRegularisation),
 }
 
 impl Stepper {
@@ -35,6 +36,7 @@ impl Stepper {
             Rule::Rprop => Self::Rprop(Rprop::default()),
             Rule::ScaledConjugateGradient => Self::Conjugate(ScaledConjugateGradient::default()),
             Rule::LevenbergMarquardt => Self::Marquardt(LevenbergMarquardt::default()),
+            Rule::BayesianRegularisation => Self::Bayesian(BayesianRegularisation::default()),
         }
     }
 
@@ -50,7 +52,7 @@ impl Stepper {
             Self::Descent(rule) => Some(rule),
             Self::Adam(rule) => Some(rule),
             Self::Rprop(rule) => Some(rule),
-            Self::Conjugate(_) | Self::Marquardt(_) => None,
+            Self::Conjugate(_) | Self::Marquardt(_) | Self::Bayesian(_) => None,
         }
     }
 }
@@ -90,7 +92,9 @@ impl EpochRunner {
             _ => None,
         };
         match (&*learner.stepper, adaptive) {
-            (Stepper::Conjugate(_) | Stepper::Marquardt(_), _) => self.try_steps(config, learner),
+            (Stepper::Conjugate(_) | Stepper::Marquardt(_) | Stepper::Bayesian(_), _) => {
+                self.try_steps(config, learner)
+            }
             (Stepper::Descent(_), Some(_)) if full => self.try_steps(config, learner),
             (_, None) => Ok(self.sweep(config, &mut learner)),
             (_, Some(adaptive)) => {
@@ -184,7 +188,11 @@ impl EpochRunner {
             rows.inputs = &self.gathered.inputs;
             self.point = None;
         }
-        let needs_curvature = matches!(stepper, Stepper::Marquardt(_));
+        if let Stepper::Bayesian(rule) = stepper {
+            self.evaluator.l2 = rule.l2;
+            self.point = None;
+        }
+        let needs_curvature = config.rule.needs_curvature();
         let curvature =
             needs_curvature.then(|| curvature(&self.evaluator, network, rows)).transpose()?;
         let start = network.pack(&network.parameters);
@@ -198,22 +206,35 @@ impl EpochRunner {
         };
         let point = self.point.get_or_insert_with(|| Point::on(&mut surface, start));
         let mut stop = None;
-        match (stepper, config.rule.rate_and_schedule(), curvature) {
+        match (&mut *stepper, config.rule.rate_and_schedule(), &curvature) {
             (Stepper::Descent(descent), Some((_, Schedule::Adaptive(adaptive))), _) => {
                 adaptive.step(descent, point, &mut surface)
             }
             (Stepper::Conjugate(rule), ..) => rule.step(point, &mut surface),
-            (Stepper::Marquardt(rule), _, Some(curvature)) => {
+            (
+                Stepper::Marquardt(rule)
+                | Stepper::Bayesian(BayesianRegularisation { marquardt: rule, .. }),
+                _,
+                Some(curvature),
+            ) => {
                 stop = (!rule.step(point, curvature.view(), &mut surface)).then_some(Stop::Damping);
             }
             _ => {}
         }
         network.set_packed_parameters(&point.parameters)?;
-        Ok((
-            point.loss - self.evaluator.penalty(network),
-            vanished(config, &point.gradient).or(stop),
-        ))
+        let loss = point.loss - self.evaluator.penalty(network);
+        if let (Stepper::Bayesian(rule), Some(curvature)) = (stepper, curvature) {
+            rule.estimate(curvature.view(), &penalised(network), loss, rows.len() * rows.widths[1]);
+        }
+        Ok((loss, vanished(config, &point.gradient).or(stop)))
     }
+}
+
+/// The packed parameters, with `None` for those that an L2 penalty leaves alone.
+fn penalised(network: &Network) -> Vec<Option<f32>> {
+    let is_weight = |place: usize| network.weight_ranges().any(|range| range.contains(&place));
+    let weight = |place| is_weight(place).then(|| network.parameters[place]);
+    network.parameter_places().map(weight).collect()
 }
 
 fn vanished(config: &Config, gradient: &[f32]) -> Option<Stop> {

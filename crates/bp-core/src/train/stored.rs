@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::progress::BestLoss;
 use super::stepper::Stepper;
 use crate::random::Random;
-use crate::rules::{LevenbergMarquardt, ScaledConjugateGradient};
+use crate::rules::{BayesianRegularisation, LevenbergMarquardt, ScaledConjugateGradient};
 use crate::{
     Activation, AdamW, AdaptiveRate, Batch, Checkpoint, ClassWeights, Code, Config, Epoch, Escape,
     Init, Model, Momentum, Network, Objective, Rprop, Rule, Scaling, Schedule, Stall, Stop,
@@ -88,6 +88,7 @@ enum RuleV1 {
     Rprop,
     ScaledConjugateGradient,
     LevenbergMarquardt,
+    BayesianRegularisation,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -148,6 +149,8 @@ enum InitV1 {
     Uniform(f32),
     Normal { hidden: f32, output: f32 },
     NguyenWidrow,
+    Genetic { population: usize, generations: usize },
+    Swarm { population: usize, generations: usize },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -187,4 +190,5 @@ enum StepperV1 {
     Rprop(Rprop),
     Conjugate(ScaledConjugateGradient),
     Marquardt(LevenbergMarquardt),
+    Bayesian(BayesianRegularisation),
 }

@@ -1,11 +1,12 @@
 use std::ops::ControlFlow;
 
 use super::evaluator::Evaluator;
+use super::evolve::first_weights;
 use super::init::perturb;
 use super::progress::BestLoss;
 use super::set::Set;
 use super::stepper::{EpochRunner, Learner, Stepper};
-use super::{Checkpoint, Config, Epoch, Escape, Rule, Samples, Schedule, Stop};
+use super::{Checkpoint, Config, Epoch, Escape, Samples, Schedule, Stop};
 use crate::holdout::Split;
 use crate::kernels::all_finite;
 use crate::random::rand::Rng;
@@ -59,7 +60,8 @@ impl Trainer {
     ) -> Result<Self, Error> {
         let mut trainer = Self::prepare(config, None, training, validation)?;
         let Checkpoint { config, model, rng, .. } = &mut trainer.state;
-        config.init.apply(&mut model.network, rng);
+        let EpochRunner { evaluator, set, .. } = &mut trainer.runner;
+        first_weights(config.init, &mut model.network, set, evaluator, rng);
         Ok(trainer)
     }
 
@@ -110,7 +112,7 @@ impl Trainer {
         }
         let count = model.network.parameter_count();
         let limit = LevenbergMarquardt::MAX_PARAMETERS;
-        if config.rule == Rule::LevenbergMarquardt && count > limit {
+        if config.rule.needs_curvature() && count > limit {
             return Err(Error::Config(format!(
                 "Levenberg-Marquardt would need {:.1} GiB for {count} weights, and takes at most {limit}: use a smaller net or scaled conjugate gradient",
                 16.0 * (count as f64).powi(2) / f64::from(1 << 30)
@@ -299,7 +301,8 @@ impl Trainer {
         let rng = &mut state.rng;
         match escape {
             Escape::Reinitialise => {
-                state.config.init.apply(network, rng);
+                let EpochRunner { evaluator, set, .. } = &mut self.runner;
+                first_weights(state.config.init, network, set, evaluator, rng);
                 state.watched = BestLoss::NONE;
             }
             Escape::Perturb(share) => perturb(network, share, rng),

@@ -270,3 +270,36 @@ fn hidden_sizes_by_formula_and_by_trial() {
     assert_eq!([trials[0].units, trials[1].units], [8, 1]);
     assert!(trials[0].loss < 0.01 && trials[1].loss > 0.1);
 }
+
+#[test]
+fn bayesian_regularisation_ignores_the_noise_that_levenberg_marquardt_fits() {
+    let inputs = uniform(40, 1, 1);
+    let wave = |inputs: &Array2<f32>| inputs.mapv(|x| (3.0 * x).sin());
+    let targets = wave(&inputs) + uniform(40, 1, 2) * 0.3;
+    let unseen = uniform(200, 1, 3) * 0.9;
+    let error = |rule| {
+        let init = Init::NguyenWidrow;
+        let config = Config { rule, init, epochs: 150, ..Config::textbook(20) };
+        let (trainer, _) = train(config, Samples::values(inputs.view(), targets.view()));
+        let saved = Checkpoint::from_bytes(&trainer.checkpoint().to_bytes().unwrap()).unwrap();
+        assert_eq!(&saved, trainer.checkpoint());
+        (saved.model().predict(unseen.view()).unwrap() - wave(&unseen)).pow2().mean().unwrap()
+    };
+    let [plain, bayesian] = [Rule::LevenbergMarquardt, Rule::BayesianRegularisation].map(error);
+    assert!(bayesian < 0.012 && bayesian < plain / 2.0, "{bayesian} against {plain}");
+}
+
+#[test]
+fn a_search_finds_first_weights_that_beat_the_best_of_its_first_population() {
+    let (points, labels) = quarters(100, 1);
+    let first_loss = |init| {
+        let config = Config { hidden: vec![4], init, ..Config::default() };
+        Trainer::new(config, Samples::classes(points.view(), &labels, 4), None).unwrap().score()
+    };
+    let drawn = first_loss(Init::Genetic { population: 20, generations: 0 });
+    assert!(drawn <= first_loss(Init::Scaled));
+    assert!(first_loss(Init::Genetic { population: 20, generations: 50 }) < drawn / 2.0);
+    assert!(first_loss(Init::Swarm { population: 20, generations: 50 }) < drawn / 2.0);
+    let empty = Init::Swarm { population: 0, generations: 1 };
+    assert!(Config { init: empty, ..Config::default() }.validate().is_err());
+}
