@@ -274,7 +274,7 @@ fn the_page_shows_visits_searches_them_and_sets_the_region() {
     browser.wait_for("$('li img')?.naturalWidth && $('figure img').naturalWidth == 480");
     let row = browser.value("$('li').textContent").to_string();
     assert!(
-        ["京A12345", "已到达", "<i>东门", "蓝牌", "<b>3-201</b>"]
+        ["京A12345", "已到达", "<i>东门", "蓝色", "<b>3-201</b>"]
             .iter()
             .all(|text| row.contains(text)),
         "{row}"

@@ -1,4 +1,4 @@
-//! Pictures for people: a photo with its readings drawn on, and what each stage of a reader saw.
+//! Pictures for people: a photo with its plates outlined or covered, a plate alone, and what each stage of a reader saw.
 //!
 //! ```
 //! use plate_draw::plate_pipeline::{Picture, Reader};
@@ -15,8 +15,12 @@ mod annotate;
 mod canvas;
 mod explain;
 pub mod font;
+mod rectify;
+mod redact;
 mod stages;
 
 pub use annotate::annotate;
 pub use explain::{Explanation, SeenPlate};
 pub use plate_pipeline;
+pub use rectify::rectify;
+pub use redact::redact;

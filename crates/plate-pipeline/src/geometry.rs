@@ -58,6 +58,15 @@ impl Quad {
         })
     }
 
+    /// The column and row of each pixel, in a picture of this size, whose centre is inside.
+    pub fn pixels(self, size: [usize; 2]) -> impl Iterator<Item = [usize; 2]> {
+        let [low, high] = self.bounds();
+        let [columns, rows] =
+            [0, 1].map(|axis| low[axis] as usize..size[axis].min(high[axis].ceil() as usize));
+        let around = rows.flat_map(move |y| columns.clone().map(move |x| [x, y]));
+        around.filter(move |pixel| self.contains(pixel.map(|at| at as f32 + 0.5)))
+    }
+
     /// Whether the quad could be a rectangle seen from the front.
     pub fn is_convex(&self) -> bool {
         (0..4).all(|corner| {

@@ -37,6 +37,7 @@
 
 pub mod aligner;
 mod calibration;
+pub mod chinese;
 pub mod classic;
 pub mod colour;
 mod error;

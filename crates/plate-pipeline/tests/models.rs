@@ -1,4 +1,4 @@
-//! Model files. Those in `tests/fixtures` are of format version 1, and every release must open them.
+//! Model files. `tests/fixtures` has one of each format version, and every release must open them.
 
 use bp_core::Activation::{Linear, Relu};
 use bp_core::{Layer, ModelFile, Network, Quantised, Shape};
@@ -9,6 +9,8 @@ use plate_pipeline::{Grey, Halves, Model, Picture, Quad, Reader};
 
 /// Tiny nets with random weights.
 const READER: &[u8] = include_bytes!("fixtures/reader-v1.model");
+/// The same nets in format version 2.
+const READER_2: &[u8] = include_bytes!("fixtures/reader-v2.model");
 /// Knows the provinces 京 and 沪, the letters A and B, and the digits.
 const CLASSIC: &[u8] = include_bytes!("fixtures/classic-v1.model");
 
@@ -64,9 +66,12 @@ fn the_first_release_reads_with_its_own_layouts_and_a_borrowed_colour_net() {
 #[test]
 fn a_reader_saved_again_holds_its_layouts_and_gives_the_same_answers() {
     let old = Model::from_bytes(READER).unwrap();
-    let new = Model::from_bytes(&old.to_bytes().unwrap()).unwrap();
-    assert_eq!(new.layouts(), &Layouts::version_1());
-    assert_eq!(run(&new), run(&old));
+    if READER_2.is_empty() { old.save("tests/fixtures/reader-v2.model").unwrap(); } //TEMP
+    for bytes in [&old.to_bytes().unwrap(), READER_2] {
+        let new = Model::from_bytes(bytes).unwrap();
+        assert_eq!(new.layouts(), &Layouts::version_1());
+        assert_eq!(run(&new), run(&old));
+    }
 }
 
 #[test]

@@ -19,6 +19,10 @@ fn scene() -> RgbImage {
     RgbImage::from_fn(53, 37, |x, y| Rgb([40 + 3 * x, 30 + 4 * y, 200 - x - y].map(|v| v as u8)))
 }
 
+fn car() -> RgbImage {
+    image::load_from_memory(include_bytes!("../../../fixtures/car.jpg")).unwrap().into_rgb8()
+}
+
 fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     image.into().write_to(&mut bytes, format).unwrap();
@@ -213,7 +217,11 @@ fn exif_orientation_is_applied() {
                 encoder.add_app_segment(1, [b"Exif\0\0", &exif[..]].concat()).unwrap();
             })
         };
-        for bytes in [png, tagged(ColorType::Rgb), tagged(ColorType::Cmyk)] {
+        let mut webp = Vec::new();
+        let mut encoder = image::codecs::webp::WebPEncoder::new_lossless(&mut webp);
+        encoder.set_exif_metadata([b"Exif\0\0", &exif[..]].concat()).unwrap();
+        scene().write_with_encoder(encoder).unwrap();
+        for bytes in [png, webp, tagged(ColorType::Rgb), tagged(ColorType::Cmyk)] {
             assert_shows(&bytes, &upright.to_rgb8(), &format!("orientation {code}"));
         }
     }
@@ -223,9 +231,7 @@ fn exif_orientation_is_applied() {
 fn jpegs_that_viewers_forgive_open() {
     for (what, bytes) in jpeg_variants() {
         let body = &bytes[..bytes.len() - 2];
-        if what != "progressive" {
-            assert_shows(body, &scene(), &format!("{what} with no end marker"));
-        }
+        assert_shows(body, &scene(), &format!("{what} with no end marker"));
         assert_shows(
             &[&bytes, &b"trailer"[..]].concat(),
             &scene(),
@@ -239,12 +245,45 @@ fn jpegs_that_viewers_forgive_open() {
 }
 
 #[test]
-fn a_jpeg_with_a_stray_marker_in_its_pixels_opens() {
+fn a_jpeg_that_lost_data_on_the_way_is_damaged() {
+    for restarts in [0, 8] {
+        let mut whole = Vec::new();
+        let mut encoder = Encoder::new(&mut whole, 90);
+        encoder.set_restart_interval(restarts);
+        encoder.encode(&car(), 480, 320, ColorType::Rgb).unwrap();
+        let end = whole.len() - 2;
+        let packets = (1000..end - 1400).step_by(900).map(|start| start..start + 1400);
+        for lost in packets.chain([whole.len() / 3..end, end - 400..end]) {
+            let result = Picture::decode(&[&whole[..lost.start], &whole[lost.end..]].concat());
+            assert!(matches!(result, Err(PictureError::Damaged(_) | PictureError::Truncated)), "{lost:?}: {result:?}");
+        }
+    }
+}
+
+#[test]
+fn a_jpeg_that_lacks_only_its_last_blocks_is_read() {
+    let whole = encode(car(), ImageFormat::Jpeg);
+    let picture = Picture::decode(&whole[..whole.len() - 40]).unwrap();
+    assert_eq!(plate_pipeline::Reader::default().read(&picture.frame()).plates[0].text, "京A12345");
+    assert!(matches!(Picture::decode(&whole[..whole.len() * 3 / 4]), Err(PictureError::Truncated)));
+}
+
+#[test]
+fn a_progressive_jpeg_that_ends_between_scans_is_truncated() {
+    let whole = jpeg(ColorType::Rgb, |encoder| encoder.set_progressive(true));
+    let scans = (0..whole.len()).filter(|&at| whole[at..].starts_with(&[0xFF, 0xDA]));
+    for end in scans.skip(1).take(6) {
+        assert!(matches!(Picture::decode(&whole[..end]), Err(PictureError::Truncated)), "{end}");
+    }
+}
+
+#[test]
+fn a_jpeg_of_twelve_bits_is_unsupported() {
     let mut bytes = encode(scene(), ImageFormat::Jpeg);
-    let place = bytes.len() - 30;
-    bytes[place..][..2].copy_from_slice(&[0xFF, 0xD3]);
-    let shown = Picture::decode(&bytes).unwrap().frame().rgb(0, 0);
-    assert!(shown.iter().zip(scene()[(0, 0)].0).all(|(a, b)| a.abs_diff(b) < 9), "{shown:?}");
+    let header = bytes.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
+    bytes[header + 1] = 0xC1;
+    bytes[header + 4] = 12;
+    assert!(matches!(Picture::decode(&bytes), Err(PictureError::Unsupported(_))));
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Reads Chinese licence plates over HTTP.
 //!
-//! `POST /v1/read` takes a picture, as the body or in a multipart form, and answers with its
-//! [`Record`](plate_pipeline::Record). `GET /health` says that the server is up, and `GET /` is a
-//! page on which to drop a photo. Nothing is stored or logged.
+//! `POST /v1/read` takes a picture, as the body, in a multipart form or as base64 in JSON, and answers
+//! with its [`Record`](plate_pipeline::Record). `GET /openapi.json` describes that, `GET /health` says
+//! that the server is up, and `GET /` is a page on which to drop photos. Nothing is stored or logged.
 //!
 //! ```
 //! use std::io::{self, Write};
@@ -22,6 +22,7 @@
 //! ```
 
 mod limits;
+mod page;
 mod responses;
 mod routes;
 mod upload;
@@ -44,6 +45,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 pub use self::limits::Limits;
+pub use self::page::{chinese_script, script};
 
 /// Connections allowed beyond the queue's, for clients that are idle, sending or being refused. More wait their turn.
 const SPARE_CONNECTIONS: usize = 768;
@@ -109,6 +111,8 @@ impl Server {
 async fn accept(listener: TcpListener, router: Router, limits: Limits, stop: impl Future) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(limits.time).max_buf_size(CONNECTION_BUFFER);
+    // Small clients close their side once the request is sent, and still wait for the answer.
+    http.half_close(true);
     let room = Arc::new(Semaphore::new(usize::from(limits.queue) + SPARE_CONNECTIONS));
     let connections = GracefulShutdown::new();
     let mut stop = pin!(stop);

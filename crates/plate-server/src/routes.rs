@@ -7,25 +7,20 @@ use axum::Router;
 use axum::body::{Body, HttpBody};
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::http::request::Parts;
-use axum::response::{Html, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
 use http_body_util::BodyExt;
-use plate_pipeline::{FrameError, OptionError, Options, PictureError, Record};
+use plate_pipeline::{FrameError, Options, PictureError};
 use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
 use crate::limits::Limits;
+use crate::page;
 use crate::responses::{Failure, bad_request, busy, json_response};
 use crate::upload::Upload;
-use crate::workers::Job;
-
-const PAGE: &str = include_str!("page.html");
-/// The page can send a photo to this server and nowhere else.
-const PAGE_POLICY: &str = "default-src 'none'; connect-src 'self'; img-src blob: data:; \
-    script-src 'unsafe-inline'; style-src 'unsafe-inline'";
+use crate::workers::{Answer, Job};
 
 #[derive(Clone)]
 struct AppState {
@@ -40,8 +35,10 @@ pub fn router(jobs: Sender<Job>, limits: Limits) -> Router {
     let advise = |status| async move { Failure(status, "POST a picture to /v1/read".into()) };
     let [queue, memory] = [limits.queue.into(), limits.memory.max(limits.body)]
         .map(|permits| Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS))));
-    Router::new()
-        .route("/", get(([(CONTENT_SECURITY_POLICY, PAGE_POLICY)], Html(PAGE))))
+    let description =
+        include_str!("openapi.json").trim_end().replace("{version}", env!("CARGO_PKG_VERSION"));
+    page::router()
+        .route("/openapi.json", get(async move || json_response(StatusCode::OK, description)))
         .route("/health", get(async move || json_response(StatusCode::OK, health)))
         // `Upload` applies our own limit.
         .route("/v1/read", post(read).layer(DefaultBodyLimit::disable()))
@@ -53,14 +50,14 @@ pub fn router(jobs: Sender<Job>, limits: Limits) -> Router {
 async fn read(State(state): State<AppState>, request: Request) -> Result<Response, Failure> {
     let (head, mut body) = request.into_parts();
     let time = state.limits.time;
-    let record = timeout(time, state.record(head, &mut body)).await;
+    let answer = timeout(time, state.answer(head, &mut body)).await;
     if !body.is_end_stream() {
         // Most clients read nothing until they have sent all, and would see a reset, not our answer.
         tokio::spawn(timeout(time, async move { while let Some(Ok(_)) = body.frame().await {} }));
     }
-    let record =
-        record.map_err(|_| busy(format!("the request took over the limit of {time:?}")))??;
-    let status = match &record.result {
+    let answer =
+        answer.map_err(|_| busy(format!("the request took over the limit of {time:?}")))??;
+    let status = match &answer.record.result {
         Ok(_) => StatusCode::OK,
         Err(PictureError::NotAPicture | PictureError::Unsupported(_)) => {
             StatusCode::UNSUPPORTED_MEDIA_TYPE
@@ -72,29 +69,35 @@ async fn read(State(state): State<AppState>, request: Request) -> Result<Respons
         ) => StatusCode::PAYLOAD_TOO_LARGE,
         Err(_) => StatusCode::BAD_REQUEST,
     };
-    Ok(json_response(status, serde_json::to_string(&record).expect("a record is plain data")))
+    Ok(json_response(status, serde_json::to_string(&answer).expect("a record is plain data")))
 }
 
 impl AppState {
-    async fn record(&self, head: Parts, body: &mut Body) -> Result<Record, Failure> {
-        let options = options(head.uri.query().unwrap_or_default()).map_err(bad_request)?;
+    async fn answer(&self, head: Parts, body: &mut Body) -> Result<Answer, Failure> {
+        let (options, wants_preview) = parameters(head.uri.query().unwrap_or_default())?;
         // A place in the queue is taken only once the whole picture has come, or slow clients could
         // fill the queue.
         let upload = Upload::receive(head, body, self.limits.body, &self.memory).await?;
         let place = Arc::clone(&self.queue).try_acquire_owned();
         let place = place.map_err(|_| busy("the queue is full"))?;
-        let (answer, record) = oneshot::channel();
-        let _ = self.jobs.send(Job { upload, options, place, answer });
+        let (answer, answered) = oneshot::channel();
+        let _ = self.jobs.send(Job { upload, options, wants_preview, place, answer });
         let failure = |_| Failure(StatusCode::INTERNAL_SERVER_ERROR, "the reader failed".into());
-        record.await.map_err(failure)?.map_err(bad_request)
+        answered.await.map_err(failure)?.map_err(bad_request)
     }
 }
 
-/// The reader's options in a query. A misspelt one is an error, or it would silently do nothing.
-fn options(query: &str) -> Result<Options, OptionError> {
+/// The reader's options in a query, and `preview`. A misspelt name is an error, or it would silently do nothing.
+fn parameters(query: &str) -> Result<(Options, bool), Failure> {
     let mut options = Options::default();
+    let mut wants_preview = false;
     for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-        options.set(&name, &value)?;
+        if name == "preview" {
+            wants_preview =
+                value.parse().map_err(|_| bad_request("preview must be true or false"))?;
+        } else {
+            options.set(&name, &value).map_err(bad_request)?;
+        }
     }
-    Ok(options)
+    Ok((options, wants_preview))
 }

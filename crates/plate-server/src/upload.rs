@@ -9,7 +9,9 @@ use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::request::Parts;
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use http_body_util::BodyExt;
+use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::responses::{Failure, bad_request, busy};
@@ -37,6 +39,8 @@ impl Upload {
             Some(content) if content.starts_with(b"multipart/") => {
                 only_file(Request::from_parts(head, bytes.into())).await?
             }
+            // Told by the content, since no picture begins so, and clients label pictures carelessly.
+            _ if bytes.trim_ascii_start().starts_with(b"{") => from_json(&bytes)?,
             _ => (NAMELESS.into(), bytes),
         };
         Ok(Self { name, bytes, _share })
@@ -74,6 +78,31 @@ async fn collect(
         let Some(frame) = body.frame().await else { return Ok((bytes.into(), share)) };
         data = frame.map_err(bad_request)?.into_data().unwrap_or_default();
     }
+}
+
+/// The name and the bytes in `{"image": BASE64, "file": NAME}`.
+fn from_json(body: &[u8]) -> Result<(PathBuf, Bytes), Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Fields {
+        image: String,
+        file: Option<PathBuf>,
+    }
+    let Fields { mut image, file } = serde_json::from_slice(body).map_err(|error| {
+        // The error may quote the body.
+        let cause = String::from_iter(error.to_string().chars().take(200));
+        bad_request(format!(
+            r#"expected {{"image": "BASE64"}}, with any options in the query: {cause}"#
+        ))
+    })?;
+    // Many encoders break their lines, and a browser puts `data:image/jpeg;base64,` in front.
+    image.retain(|char| !char.is_ascii_whitespace());
+    let digits =
+        image.split_once(";base64,").map_or(&*image, |(_, digits)| digits).trim_end_matches('=');
+    let bytes = BASE64_STANDARD_NO_PAD
+        .decode(digits)
+        .map_err(|error| bad_request(format!("image is not base64: {error}")))?;
+    Ok((file.unwrap_or(NAMELESS.into()), bytes.into()))
 }
 
 /// The name and the bytes of a form's one file, whatever its field is called.

@@ -13,6 +13,7 @@ use tokio::sync::oneshot;
 /// A GIF of one pixel.
 const PICTURE: &[u8] =
     b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+const BASE64: &str = "R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAkQBADs";
 const FORM: &str = "Content-Type: multipart/form-data; boundary=cut\r\n";
 
 /// A reader that does something, and finds nothing.
@@ -92,6 +93,14 @@ fn each_request_gets_its_answer() {
         expect(post(at, "", b"<html>"), 415, r#"{"file":"-","error":"not a picture"#);
         let vast = [&PICTURE[..6], &[255; 4], &PICTURE[10..]].concat();
         expect(post(at, "", &vast), 413, "megapixels");
+        let json = |body: &str| post(at, "Content-Type: application/json\r\n", body.as_bytes());
+        expect(json(&format!(r#"{{"image": "{BASE64}=", "file": "a"}}"#)), 200, r#"{"file":"a","width":1,"#);
+        expect(json(&format!(r#" {{"image": "data:image/gif;base64,\r\n{BASE64}"}}"#)), 200, r#""width":1,"#);
+        expect(json(r#"{"image": "R0l*"}"#), 400, "not base64");
+        expect(json(&format!(r#"{{"image": "{BASE64}", "home": "川"}}"#)), 400, "options in the query");
+        let half_closed = post(at, "", PICTURE);
+        half_closed.shutdown(std::net::Shutdown::Write).unwrap();
+        expect(half_closed, 200, r#""width":1,"#);
         expect(send(at, "GET /health", "", b""), 200, r#""status":"ok""#);
         expect(send(at, "GET /", "", b""), 200, "default-src 'none'");
         expect(send(at, "GET /v1/read", "", b""), 405, "POST a picture");

@@ -65,6 +65,9 @@ pub enum Fault {
     /// A recording was stopped.
     #[error("interrupted before the end")]
     Interrupted,
+    /// The redacted copy cannot be written, for this reason.
+    #[error("cannot write the copy: {0}")]
+    Copy(String),
     /// The system refused a thread or a pipe.
     #[error("{0}")]
     System(io::Error),

@@ -96,7 +96,7 @@ impl<'a> Feed<'a> {
         let mut ffmpeg = Ffmpeg::start(self.recipe, self.probe)?;
         let mut clock = None;
         let mut last_stated = None;
-        while let Some((stamp, mut planes)) = ffmpeg.read(|| self.is_stopped())? {
+        while let Some((stamp, planes)) = ffmpeg.read(|| self.is_stopped())? {
             self.input = Some(stamp.input);
             // Some frames are chosen only in case the stream's times are made up.
             let period = |time: Option<f64>| time.map(|time| self.recipe.period(time));
@@ -116,9 +116,6 @@ impl<'a> Feed<'a> {
             }
             self.last_time = time;
             self.frames += 1;
-            if stamp.is_interlaced {
-                planes.deinterlace();
-            }
             let start = self.start.filter(|_| self.is_live());
             self.queue.push_frame(time, planes, start, clock.is_late(stated, arrival));
         }

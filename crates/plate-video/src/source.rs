@@ -93,6 +93,11 @@ impl Source {
         matches!(self.transport, Transport::File | Transport::PatternLikeFile)
     }
 
+    /// Whether it can be read twice, as a named pipe cannot.
+    pub(crate) fn is_regular_file(&self) -> bool {
+        self.is_file() && self.name.is_file()
+    }
+
     /// Whether it is neither a file nor standard input.
     pub fn is_url(&self) -> bool {
         !self.is_file() && self.transport != Transport::Stdin

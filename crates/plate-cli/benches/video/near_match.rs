@@ -108,13 +108,8 @@ fn smear(car: &Car, photo: &RgbImage, place: usize, part: &Quad) -> RgbImage {
     let layout = Layouts::builtin().find(&car.label.text).expect("the labels are valid");
     let mud = car.corners.part(&layout.grid.unit_cell(place)).part(part);
     let mut muddy = photo.clone();
-    let [[left, top], [right, bottom]] = mud.bounds().map(|corner| corner.map(|at| at as u32));
-    for y in top..=bottom.min(photo.height() - 1) {
-        for x in (left..=right.min(photo.width() - 1))
-            .filter(|&x| mud.contains([x as f32 + 0.5, y as f32 + 0.5]))
-        {
-            muddy[(x, y)] = MUD;
-        }
+    for [x, y] in mud.pixels([photo.width() as usize, photo.height() as usize]) {
+        muddy[(x as u32, y as u32)] = MUD;
     }
     muddy
 }

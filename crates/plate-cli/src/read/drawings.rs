@@ -1,4 +1,4 @@
-//! The files of `--annotate` and `--explain`.
+//! The files of `--annotate`, `--explain` and `--redact`.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use image::ImageError;
-use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
-use plate_draw::{Explanation, annotate};
+use plate_draw::{Explanation, annotate, redact};
 use plate_pipeline::{Frame, Reader, Readings, path_text};
 
-use super::drawing_kind::DrawingKind;
+use super::drawing_kind::{DrawingKind, REDACTED_START, is_drawing};
 use super::format::one_line;
 use super::inputs::{Input, STDIN};
 
@@ -31,11 +30,9 @@ pub struct Drawing(DrawingKind, PathBuf);
 
 impl Drawings {
     /// Makes the folders that are asked for.
-    pub fn create(annotate: Option<&Path>, explain: Option<&Path>) -> Result<Self> {
+    pub fn create(folders: [(DrawingKind, &Option<PathBuf>); 3]) -> Result<Self> {
         let mut drawings = Self::default();
-        for (kind, folder) in
-            [(DrawingKind::Annotated, annotate), (DrawingKind::Explained, explain)]
-        {
+        for (kind, folder) in folders {
             let Some(folder) = folder else { continue };
             let real = fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
             let real =
@@ -50,7 +47,7 @@ impl Drawings {
         self.folders.iter().map(|(_, folder)| folder.clone()).collect()
     }
 
-    /// Reserves the names of inputs that are themselves drawings of an earlier run.
+    /// Reserves the names of inputs that lie where a drawing would.
     pub fn refuse_to_overwrite(&mut self, inputs: impl Iterator<Item = Input>) {
         if self.folders.is_empty() {
             return;
@@ -74,15 +71,22 @@ impl Drawings {
             .filter(|_| picture.as_os_str() != STDIN)
             .unwrap_or("stdin".as_ref());
         let mut name = stem.to_owned();
-        while !self.taken.insert(key(&name)) {
+        while !self.taken.insert(key(&name)) || self.would_replace_a_photo(&name) {
             let repeat = self.repeats.entry(key(stem)).or_insert(1);
             *repeat += 1;
             name = [stem, repeat.to_string().as_ref()].join("-".as_ref());
         }
-        let drawing = |(kind, folder): &(DrawingKind, PathBuf)| {
-            Drawing(*kind, folder.join([&*name, kind.suffix().as_ref()].join("".as_ref())))
-        };
-        self.folders.iter().map(drawing).collect()
+        self.drawings(&name).collect()
+    }
+
+    fn drawings(&self, name: &OsStr) -> impl Iterator<Item = Drawing> {
+        self.folders.iter().map(move |(kind, folder)| {
+            Drawing(*kind, folder.join([name, kind.suffix().as_ref()].join("".as_ref())))
+        })
+    }
+
+    fn would_replace_a_photo(&self, name: &OsStr) -> bool {
+        self.drawings(name).any(|Drawing(_, path)| path.exists() && !is_drawing(&path))
     }
 }
 
@@ -92,23 +96,39 @@ fn key(name: &OsStr) -> String {
 }
 
 impl Drawing {
-    pub fn save(&self, reader: &Reader, frame: &Frame, readings: &Readings) -> Result<(), String> {
+    /// Returns what the user should know of the picture, if anything.
+    pub fn save(
+        &self,
+        reader: &Reader,
+        frame: &Frame,
+        readings: &Readings,
+    ) -> Result<Option<&'static str>, String> {
         let Self(kind, path) = self;
+        let mut remark = None;
         let saved = bp_core::file::replace(path, |file| {
             let mut file = BufWriter::new(file);
             match kind {
                 DrawingKind::Annotated => {
-                    JpegEncoder::new_with_quality(&mut file, 90)
-                        .encode_image(&annotate(frame, readings))?;
+                    file.write_all(&plate_video::jpeg(&annotate(frame, readings))?)?
                 }
                 DrawingKind::Explained => {
                     Explanation::of(reader, frame, readings)
                         .draw(frame)
                         .write_with_encoder(PngEncoder::new(&mut file))?;
                 }
+                DrawingKind::Redacted => {
+                    let areas = reader.locate(frame);
+                    remark = areas.is_empty().then_some("nothing was covered");
+                    let mut copy = frame.to_rgb();
+                    redact(&mut copy, &areas);
+                    // Our start takes the place of the two bytes that begin every JPEG.
+                    file.write_all(&[REDACTED_START, &plate_video::jpeg(&copy)?[2..]].concat())?;
+                }
             }
             file.flush().map_err(ImageError::from)
         });
-        saved.map_err(|error| format!("{}: cannot save the picture: {error}", one_line(path)))
+        saved
+            .map(|()| remark)
+            .map_err(|error| format!("{}: cannot save the picture: {error}", one_line(path)))
     }
 }

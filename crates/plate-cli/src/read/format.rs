@@ -23,8 +23,9 @@ impl Format {
         if let Self::Csv = self { CSV_HEADER } else { "" }
     }
 
-    pub fn lines(self, record: &Record) -> Vec<u8> {
-        let plates = record.result.as_ref().map(|report| shown(&report.readings));
+    /// With `all_refused`, every refused plate gets a line too.
+    pub fn lines(self, record: &Record, all_refused: bool) -> Vec<u8> {
+        let plates = record.result.as_ref().map(|report| shown(&report.readings, all_refused));
         match (self, plates) {
             (Self::Jsonl, _) => {
                 (serde_json::to_string(record).expect("a record is plain data") + "\n").into()
@@ -46,11 +47,12 @@ impl Format {
 }
 
 /// The plates that get a line each. A picture with none read gets one line, for its best refusal if any.
-fn shown(readings: &Readings) -> Vec<Option<&Plate>> {
-    match &readings.plates[..] {
-        [] => vec![readings.refused.first()],
-        plates => plates.iter().map(Some).collect(),
-    }
+pub fn shown(readings: &Readings, all_refused: bool) -> Vec<Option<&Plate>> {
+    let refused = if all_refused { usize::MAX } else { usize::from(readings.plates.is_empty()) };
+    let plates = Vec::from_iter(
+        readings.plates.iter().chain(readings.refused.iter().take(refused)).map(Some),
+    );
+    if plates.is_empty() { vec![None] } else { plates }
 }
 
 /// The second field is an answer or `-`, so that a script cannot take a guess for an answer.
@@ -129,7 +131,7 @@ mod tests {
         let report =
             |readings| Report { width: 9, height: 8, decode_ms: 1.5, read_ms: 0.25, readings };
         let record = Record { file: file.into(), result: result.map(report) };
-        String::from_utf8(format.lines(&record)).unwrap()
+        String::from_utf8(format.lines(&record, false)).unwrap()
     }
 
     fn readings(read: usize, refused: usize) -> Readings {
@@ -148,6 +150,13 @@ mod tests {
         assert_eq!(text(2, 1), "a\\tb.jpg\t京A12345\t0.900\tblue\tordinary\n".repeat(2));
         assert_eq!(text(0, 2), "a\\tb.jpg\t-\trefused 京A12345: character 3 is uncertain\n");
         assert_eq!(text(0, 0), "a\\tb.jpg\t-\tno plate\n");
+    }
+
+    #[test]
+    fn refusals_beside_a_reading_are_listed_on_request() {
+        let counts = [(0, 0), (0, 2), (1, 2)]
+            .map(|(read, refused)| shown(&readings(read, refused), true).len());
+        assert_eq!(counts, [1, 2, 3]);
     }
 
     #[test]

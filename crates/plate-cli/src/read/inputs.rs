@@ -52,9 +52,9 @@ fn walk<'a>(folder: &'a Path, drawn_in: &'a [PathBuf]) -> impl Iterator<Item = I
             return entry.path().canonicalize().is_ok_and(|real| !seen.insert(real));
         }
         let parent = || entry.path().parent()?.canonicalize().ok();
-        entry.depth() > 1
-            && is_drawing(entry.path())
-            && parent().is_some_and(|real| drawn_in.contains(&real))
+        let is_in_own_folder =
+            || !drawn_in.is_empty() && parent().is_some_and(|real| drawn_in.contains(&real));
+        entry.depth() > 1 && is_in_own_folder() && is_drawing(entry.path())
     };
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     entries.filter_entry(move |entry| !is_skipped(entry)).filter_map(move |entry| match entry {

@@ -52,6 +52,9 @@ pub struct Args {
     /// Save the mean of each plate's views, as DIR/TEXT-MILLISECONDS.plate.jpg
     #[arg(long, value_name = "DIR")]
     crops: Option<PathBuf>,
+    /// Also write a copy with every plate covered, as a new file such as public.mp4
+    #[arg(long, value_name = "FILE")]
+    redact: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -65,6 +68,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .with_eagerness(args.eager);
     let stop = cli_kit::catch_interrupts(cli_kit::SecondCtrlC::DoesNothing)?;
     let options = Options { stop, ..args.stream.options(args.reader.jobs()) };
+    if let Some(copy) = &args.redact
+        && plate_video::redact(&source, &reader, copy, &options)? == 0
+    {
+        log(format_args!("{source}: nothing was covered"));
+    }
     let video = Video::open(source.clone(), reader, tracker, options)?;
 
     let mut out = io::stdout().lock();

@@ -13,55 +13,81 @@ use crate::PixelFormat;
 type Decoder<'a> = zune_jpeg::JpegDecoder<ZCursor<&'a [u8]>>;
 
 const END_MARKER: &[u8] = &[0xFF, 0xD9];
+const SCAN_MARKER: &[u8] = &[0xFF, 0xDA];
+/// The share of its rows that a file which ends early must still have.
+const LEAST_ROWS: f32 = 0.9;
+/// What the missing rows are filled with.
+const GREY: u8 = 128;
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Picture, PictureError> {
-    let lenient = DecoderOptions::default()
-        .set_strict_mode(false)
-        .set_max_width(usize::MAX)
-        .set_max_height(usize::MAX);
-    match decode_with(bytes, lenient) {
-        // Some cameras leave out only the end marker. Strictness shows that nothing else is missing,
-        // except in a progressive file, which is a whole picture after every scan.
-        Err(PictureError::Truncated) if read_headers(bytes, lenient)?.decoded_scans().is_none() => {
-            decode_with(&[bytes, END_MARKER].concat(), lenient.set_strict_mode(true))
-                .map_err(|_| PictureError::Truncated)
-        }
-        result => result,
+    let result = decode_whole(bytes);
+    if !matches!(result, Err(PictureError::Truncated)) {
+        return result;
     }
+    // Some cameras leave out only the end marker. But a progressive file is a whole picture after
+    // every scan, so there the marker would hide a loss.
+    let is_progressive = read_headers(bytes)?.decoded_scans().is_some();
+    if (!is_progressive || has_finest_scan(bytes))
+        && let Ok(picture) = decode_whole(&[bytes, END_MARKER].concat())
+    {
+        return Ok(picture);
+    }
+    to_rgb(bytes, LEAST_ROWS)
 }
 
-fn decode_with(bytes: &[u8], options: DecoderOptions) -> Result<Picture, PictureError> {
-    let mut decoder = read_headers(bytes, options)?;
+fn decode_whole(bytes: &[u8]) -> Result<Picture, PictureError> {
+    let mut decoder = read_headers(bytes)?;
     let size = decoder.dimensions().unwrap_or_default();
-    check_size(size)?;
     let planes = decoder.raw_output().layout().unwrap_or_default();
     let samples: usize = planes.iter().map(|plane| plane.width * plane.height).sum();
-    // A file of several scans keeps a 16-bit coefficient for each sample until the last.
-    let coefficients =
-        if decoder.buffers_all_coefficients() == Some(true) { 2 * samples } else { 0 };
-    check_memory(bytes, samples, coefficients)?;
-    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
-    let orientation = orientation.unwrap_or(Orientation::NoTransforms);
-    let whole = bytes.ends_with(END_MARKER) && !options.strict_mode();
+    check_memory(bytes, samples, coefficient_bytes(&decoder, samples))?;
+    let orientation = orientation(&decoder);
     match to_planes(&mut decoder, size) {
-        Some(Ok(picture)) => Ok(upright(picture, orientation)),
-        Some(Err(error)) if !whole => Err(explain(error)),
-        // The way to RGB takes every colour space, and forgives damage as viewers do. It would
-        // also give a truncated file back partly grey, were it not told to expect more.
-        _ => {
+        Some(picture) => Ok(upright(picture.map_err(explain)?, orientation)),
+        None => {
             drop(decoder);
-            check_memory(bytes, 3 * size.0 * size.1, coefficients)?;
-            let mut decoder = read_headers(bytes, options)?;
-            decoder.set_incremental_mode(!whole);
-            to_rgb(decoder, size, orientation)
+            to_rgb(bytes, 1.0)
         }
     }
 }
 
-fn read_headers(bytes: &[u8], options: DecoderOptions) -> Result<Decoder<'_>, PictureError> {
-    let mut decoder = Decoder::new_with_options(ZCursor::new(bytes), options);
+/// Oddities in the headers are forgiven, but none in the picture's data. After a lost packet a viewer
+/// carries on with every later block out of place, which can turn one character into another.
+fn read_headers(bytes: &[u8]) -> Result<Decoder<'_>, PictureError> {
+    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder =
+        Decoder::new_with_options(ZCursor::new(bytes), options.set_strict_mode(false));
     decoder.decode_headers().map_err(explain)?;
+    check_size(decoder.dimensions().unwrap_or_default())?;
+    if let Some(bits) = decoder.info().map(|info| info.pixel_density).filter(|&bits| bits != 8) {
+        return Err(PictureError::Unsupported(format!("a JPEG of {bits} bits; save it with 8")));
+    }
+    decoder.set_options(options.set_strict_mode(true));
     Ok(decoder)
+}
+
+/// Whether a progressive file has begun a scan of the last bit of its first component's finest detail.
+fn has_finest_scan(bytes: &[u8]) -> bool {
+    let starts = (0..bytes.len()).filter_map(|at| bytes[at..].strip_prefix(SCAN_MARKER));
+    let mut first_component = None;
+    starts.filter_map(<[u8]>::first_chunk).any(
+        |&[_, _, components, component, _, _, last, bits]| {
+            component == *first_component.get_or_insert(component)
+                && (components, last, bits & 15) == (1, 63, 0)
+        },
+    )
+}
+
+/// A file of several scans keeps a 16-bit coefficient for each sample until the last.
+fn coefficient_bytes(decoder: &Decoder, samples: usize) -> usize {
+    if decoder.buffers_all_coefficients() == Some(true) { 2 * samples } else { 0 }
+}
+
+fn orientation(decoder: &Decoder) -> Orientation {
+    decoder
+        .exif()
+        .and_then(|exif| Orientation::from_exif_chunk(exif))
+        .unwrap_or(Orientation::NoTransforms)
 }
 
 /// `None` unless the picture is grey, or YCbCr with luma at full size and chroma planes alike.
@@ -83,16 +109,25 @@ fn to_planes(decoder: &mut Decoder, size: Size) -> Option<Result<Picture, Decode
     Some(decoded.map(|()| Picture { bytes, size, storage }))
 }
 
-fn to_rgb(
-    mut decoder: Decoder,
-    (width, height): Size,
-    orientation: Orientation,
-) -> Result<Picture, PictureError> {
-    let rgb = RgbImage::from_raw(width as u32, height as u32, decoder.decode().map_err(explain)?);
+/// Takes every colour space, and a file that ends after this share of its rows.
+fn to_rgb(bytes: &[u8], least_rows: f32) -> Result<Picture, PictureError> {
+    let mut decoder = read_headers(bytes)?;
+    let (width, height) = decoder.dimensions().unwrap_or_default();
+    let length = decoder.output_buffer_size().unwrap_or_default();
+    check_memory(bytes, length, coefficient_bytes(&decoder, length))?;
+    let mut pixels = vec![0; length];
+    if let Err(error) = decoder.decode_into(&mut pixels) {
+        let decoded = decoder.decoded_output_bytes().unwrap_or_default();
+        if !error.is_recoverable_eof() || (decoded as f32) < least_rows * length as f32 {
+            return Err(explain(error));
+        }
+        pixels[decoded..].fill(GREY);
+    }
+    let rgb = RgbImage::from_raw(width as u32, height as u32, pixels);
     let mut image = DynamicImage::from(rgb.ok_or_else(|| {
         PictureError::Unsupported("a JPEG whose colours cannot be made RGB".into())
     })?);
-    image.apply_orientation(orientation);
+    image.apply_orientation(orientation(&decoder));
     image.try_into()
 }
 
@@ -119,6 +154,9 @@ fn explain(error: DecodeErrors) -> PictureError {
     match error {
         _ if error.is_recoverable_eof() => PictureError::Truncated,
         DecodeErrors::Unsupported(scheme) => PictureError::Unsupported(format!("{scheme:?}")),
+        DecodeErrors::FormatStatic(fault) if fault.starts_with("Premature marker") => {
+            PictureError::Damaged("some of its data is missing".into())
+        }
         _ => PictureError::Damaged(error.to_string().trim().trim_matches('"').into()),
     }
 }

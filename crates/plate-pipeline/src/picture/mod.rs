@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
 use crate::frame::check_size;
@@ -251,7 +252,10 @@ fn decode_other(bytes: &[u8], format: ImageFormat) -> Result<Picture, PictureErr
         usize::from(decoder.original_color_type().bits_per_pixel() / 8) * size.0 * size.1;
     check_memory(bytes, decoder.total_bytes() as usize, own_bytes)?;
     // Viewers show a picture whose metadata is damaged.
-    let orientation = decoder.orientation().ok();
+    let exif = decoder.exif_metadata().ok().flatten().unwrap_or_default();
+    // Some programs copy the chunk from a JPEG together with its label.
+    let labelled = exif.strip_prefix(b"Exif\0\0").and_then(Orientation::from_exif_chunk);
+    let orientation = labelled.or_else(|| decoder.orientation().ok());
     let mut image = DynamicImage::from_decoder(decoder)?;
     if let Some(orientation) = orientation {
         image.apply_orientation(orientation);

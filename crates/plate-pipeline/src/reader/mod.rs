@@ -1,6 +1,7 @@
 //! Joins the stages, and judges what they read.
 
 mod judge;
+mod locate;
 mod recogniser;
 mod search;
 mod sighting;

@@ -23,8 +23,8 @@ const WIDTH_TOLERANCE: f32 = 0.9;
 
 #[derive(Default)]
 pub struct Scratch {
-    finder: finder::Scratch,
-    aligner: aligner::Scratch,
+    pub finder: finder::Scratch,
+    pub aligner: aligner::Scratch,
 }
 
 /// Finds and aligns the plates in a picture, and has `read` read each.
@@ -142,6 +142,6 @@ impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
     }
 }
 
-fn upside_down(candidate: Candidate) -> Candidate {
+pub fn upside_down(candidate: Candidate) -> Candidate {
     Candidate { quad: Rotation::HALF.reorder(candidate.quad), ..candidate }
 }

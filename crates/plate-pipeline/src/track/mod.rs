@@ -44,6 +44,8 @@ const EAGER_SECONDS: f64 = 0.15;
 /// Of the doubt that the threshold allows, the share that an eager tracker allows to a small plate that
 /// is still approaching. Better frames are on their way, and each frame is one more chance to err.
 const APPROACHING_DOUBT: f32 = 0.1;
+/// The same for one that moves and comes no nearer. Its next frames are no better, but have errors of their own.
+const PASSING_DOUBT: f32 = 0.5;
 /// The seconds in view after which an eager tracker gives a plate that it cannot read.
 const UNREADABLE_SECONDS: f64 = 2.0;
 /// An eager tracker reads a mean view again when this share of it is new.
@@ -372,9 +374,13 @@ impl<T: Clone> Tracker<T> {
         let has_frames = track.frames() >= EAGER_FRAMES
             || self.interval.max(time - track.first_time) >= EAGER_SECONDS;
         let doubt = 1.0 - track.verdict.plate.confidence;
-        let is_coming = track.motion.may_approach && track.absence <= motion::MOMENT;
-        let may_improve =
-            is_coming && track.verdict.evidence.resolution < evidence::AMPLE_RESOLUTION;
-        has_frames && (!may_improve || doubt <= APPROACHING_DOUBT * (1.0 - self.threshold))
+        let is_small = track.verdict.evidence.resolution < evidence::AMPLE_RESOLUTION;
+        let may_improve = is_small && track.absence <= motion::MOMENT;
+        let share = match &track.motion {
+            motion if may_improve && motion.may_approach => APPROACHING_DOUBT,
+            motion if may_improve && !motion.is_standing() => PASSING_DOUBT,
+            _ => 1.0,
+        };
+        has_frames && doubt <= share * (1.0 - self.threshold)
     }
 }

@@ -76,12 +76,22 @@ fn labels_in(sheet: Sheet, layouts: &Layouts) -> Result<Vec<Label>, LabelError> 
     // Editors strip the tab that ends a row with no text.
     let mut sheet = sheet.allow_short_rows();
     let folder = sheet.path().parent().unwrap_or(Path::new("")).to_owned();
-    let file = sheet.column("file")?;
-    let text = sheet.column("text")?;
-    let colour = sheet.find("colour")?.or(sheet.find("color")?);
+    let find =
+        |names: &[&str]| names.iter().find_map(|name| sheet.find(name).transpose()).transpose();
+    let require = |names: &[&str]| find(names)?.map_or_else(|| sheet.column(names[0]), Ok);
+    let file = require(&["file", "文件"])?;
+    let text = require(&["text", "车牌"])?;
+    let colour = find(&["colour", "color", "颜色"])?;
+    let unread = [find(&["refused", "疑似车牌"])?, find(&["error", "错误"])?];
     let corners = corner_columns(&sheet)?;
     let mut labels = Vec::new();
     while let Some(row) = sheet.next_row()? {
+        // `plate read` could not read this plate and nobody has yet, which is not the same as there being none.
+        if row.text(text).is_empty()
+            && unread.iter().flatten().any(|&column| !row.text(column).is_empty())
+        {
+            continue;
+        }
         labels.push(Label {
             file: folder.join(row.required(file)?.replace('\\', "/")),
             text: plate_text(row, text, layouts)?,
@@ -90,7 +100,7 @@ fn labels_in(sheet: Sheet, layouts: &Layouts) -> Result<Vec<Label>, LabelError> 
         });
     }
     if labels.is_empty() {
-        Err(sheet.error("the table has a header but no rows"))
+        Err(sheet.error("the table has a header but no rows, or none that is filled in"))
     } else {
         Ok(labels)
     }
@@ -194,6 +204,18 @@ mod tests {
         assert_eq!(
             colours,
             [Some(Colour::Blue), Some(Colour::YellowGreen), Some(Colour::White), None]
+        );
+    }
+
+    #[test]
+    fn a_refused_plate_counts_only_once_it_is_corrected() {
+        let table =
+            "文件,车牌,疑似车牌,错误\na,京A12345,京A12?45,\nb,,京B12?45,\nc,,,图片已损坏\nd,,,\n";
+        let labels =
+            Vec::from_iter(parse(table).unwrap().into_iter().map(|label| (label.file, label.text)));
+        assert_eq!(
+            labels,
+            [("data/a".into(), "京A12345".into()), ("data/d".into(), String::new())]
         );
     }
 

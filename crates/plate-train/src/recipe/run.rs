@@ -193,14 +193,19 @@ mod tests {
 
     /// [`PLAN`] after its first round, in format version 1, which every release must open.
     const VERSION_1: &[u8] = include_bytes!("../../tests/fixtures/sums-v1.checkpoint");
+    /// The same in version 2.
+    const VERSION_2: &[u8] = include_bytes!("../../tests/fixtures/sums-v2.checkpoint");
 
     #[test]
-    fn a_version_1_checkpoint_resumes() {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("sums.checkpoint"), VERSION_1).unwrap();
-        let net = run(1, Some(0), PLAN, Some(folder.path())).unwrap();
-        let sum = net.forward(&[0.5, 0.25], &mut QuantisedPass::default()).unwrap()[0];
-        assert!((sum - 0.75).abs() < 0.15, "{sum}");
+    fn a_checkpoint_of_each_version_resumes() {
+        if VERSION_2.is_empty() { let _ = run(1, Some(ROUND_STEPS as u64), PLAN, Some("/work/tmp/sums".as_ref())); } //TEMP
+        for checkpoint in [VERSION_1, VERSION_2] {
+            let folder = tempfile::tempdir().unwrap();
+            std::fs::write(folder.path().join("sums.checkpoint"), checkpoint).unwrap();
+            let net = run(1, Some(0), PLAN, Some(folder.path())).unwrap();
+            let sum = net.forward(&[0.5, 0.25], &mut QuantisedPass::default()).unwrap()[0];
+            assert!((sum - 0.75).abs() < 0.15, "{sum}");
+        }
     }
 
     #[test]
@@ -209,7 +214,7 @@ mod tests {
         let recipe = Sums { fail_at: None };
         let pool = vec![0.5];
         let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-        mutants::check_models(&[VERSION_1], 500, |bytes| {
+        mutants::check_models(&[VERSION_1, VERSION_2], 500, |bytes| {
             let saved = Checkpoint::from_bytes(bytes).ok().filter(|saved| saved.continues(&start));
             let Some(Checkpoint { mut nets, mut optimizers, .. }) = saved else { return false };
             one_thread.install(|| {

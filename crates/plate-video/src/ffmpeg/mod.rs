@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 
 use self::command::SILENCE;
 pub use self::command::{Probe, Recipe};
-use self::log::Log;
-pub use self::log::{Input, Stamp};
+pub use self::log::{Input, Log, Stamp};
 use crate::error::Fault;
 use crate::planes::Planes;
 
@@ -76,7 +75,8 @@ impl<'a> Ffmpeg<'a> {
             match self.stamps.recv_timeout(TICK) {
                 Ok(stamp) => {
                     let Stamp { width, height, is_full_range, .. } = stamp;
-                    let planes = Planes::read(&mut self.frames, width, height, is_full_range)?;
+                    let mut planes = Planes::read(&mut self.frames, width, height, is_full_range)?;
+                    planes.iter_mut().filter(|_| stamp.is_interlaced).for_each(Planes::deinterlace);
                     self.has_frames |= planes.is_some();
                     return Ok(planes.map(|planes| (stamp, planes)));
                 }

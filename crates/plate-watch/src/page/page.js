@@ -1,5 +1,7 @@
 // Everything from the server is put into the page as text, never as markup.
 
+import { translate } from "./chinese.js";
+
 const WORDS = {
   title: ["Gate", "车辆出入"],
   otherLanguage: ["中文", "English"],
@@ -29,22 +31,6 @@ const WORDS = {
   exact: ["On the list", "在名单中"],
   near: ["Check by eye; it may be", "请人工核对，可能是"],
   snapshot: ["Snapshot", "抓拍图"],
-  blue: ["blue", "蓝牌"],
-  yellow: ["yellow", "黄牌"],
-  green: ["green", "绿牌"],
-  "yellow-green": ["yellow-green", "黄绿牌"],
-  white: ["white", "白牌"],
-  black: ["black", "黑牌"],
-  unknown: ["colour unknown", "颜色未知"],
-};
-const REFUSALS = {
-  cut: "车牌超出画面",
-  glimpsed: "车牌只出现在一帧中",
-  covered: "有字符被遮挡",
-  uncertain: "有字符无法确定",
-  unsupported: "不支持这种号牌",
-  colour: "颜色与号码不符",
-  unreadable: "境外号牌或无法辨认",
 };
 const MOST_VISITS = 200;
 /** The pixels that a pointer must move for a press to be a drag. */
@@ -52,7 +38,7 @@ const DRAG = 8;
 
 const $ = (selector, parent = document) => parent.querySelector(selector);
 let isChinese = (localStorage.language ?? navigator.language).startsWith("zh");
-const word = key => WORDS[key]?.[Number(isChinese)] ?? key;
+const word = key => WORDS[key]?.[Number(isChinese)] ?? (isChinese ? translate(key) : key);
 
 const cameras = new Map();
 /** Each visit's events by its id, oldest visit first. */
@@ -157,7 +143,7 @@ function visitRow(events) {
     element("div", {},
       element("b", {}, plate.text), ` ${word(event)}`,
       element("small", {}, facts.join(" · ")),
-      plate.reason && element("small", { className: "doubt" }, (isChinese && REFUSALS[plate.code]) || plate.reason),
+      plate.reason && element("small", { className: "doubt" }, word(plate.reason)),
       match && element("small", { className: match.exact ? "" : "doubt" }, [verdict, ...cells].join(" · "))));
 }
 

@@ -33,10 +33,10 @@ pub struct Site {
 type Answer = Result<Response, (StatusCode, String)>;
 
 pub fn router(site: Site) -> Router {
-    let script = ([(CONTENT_TYPE, "text/javascript; charset=utf-8")], include_str!("page.js"));
     Router::new()
         .route("/", get(Html(include_str!("page.html"))))
-        .route("/page.js", get(script))
+        .route("/page.js", plate_server::script(include_str!("page.js")))
+        .route("/chinese.js", plate_server::chinese_script())
         .route("/cameras", get(cameras))
         .route("/cameras/{name}/frame.jpg", get(frame))
         .route("/cameras/{name}/region", put(set_region))
