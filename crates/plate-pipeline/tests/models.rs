@@ -66,7 +66,6 @@ fn the_first_release_reads_with_its_own_layouts_and_a_borrowed_colour_net() {
 #[test]
 fn a_reader_saved_again_holds_its_layouts_and_gives_the_same_answers() {
     let old = Model::from_bytes(READER).unwrap();
-    if READER_2.is_empty() { old.save("tests/fixtures/reader-v2.model").unwrap(); } //TEMP
     for bytes in [&old.to_bytes().unwrap(), READER_2] {
         let new = Model::from_bytes(bytes).unwrap();
         assert_eq!(new.layouts(), &Layouts::version_1());

@@ -255,7 +255,7 @@ fn a_jpeg_that_lost_data_on_the_way_is_damaged() {
         let packets = (1000..end - 1400).step_by(900).map(|start| start..start + 1400);
         for lost in packets.chain([whole.len() / 3..end, end - 400..end]) {
             let result = Picture::decode(&[&whole[..lost.start], &whole[lost.end..]].concat());
-            assert!(matches!(result, Err(PictureError::Damaged(_) | PictureError::Truncated)), "{lost:?}: {result:?}");
+            assert!(matches!(result, Err(PictureError::Damaged(_))), "{lost:?}: {result:?}");
         }
     }
 }

@@ -213,9 +213,9 @@ fn min_width_ignores_narrow_plates_and_finds_narrower_ones() {
     assert_eq!(read_with(&car, "min-width", "200"), Readings::default());
     assert_eq!(texts(&read_with(&car, "min-width", "150")), ["京A12345"]);
     let mut frame = RgbImage::from_pixel(1280, 720, [120; 3].into());
-    imageops::replace(&mut frame, &imageops::thumbnail(&car, 72, 48), 600, 300);
+    imageops::replace(&mut frame, &imageops::thumbnail(&car, 60, 40), 600, 300);
     let count = |readings: Readings| readings.plates.len() + readings.refused.len();
-    assert_eq!([count(read(&frame)), count(read_with(&frame, "min-width", "20"))], [0, 1]);
+    assert_eq!([count(read(&frame)), count(read_with(&frame, "min-width", "16"))], [0, 1]);
 }
 
 #[test]

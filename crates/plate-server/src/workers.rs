@@ -58,8 +58,8 @@ pub fn start<'scope>(
                 let record = catch_unwind(AssertUnwindSafe(work));
                 drop((upload, place));
                 if let Ok(record) = record {
- let _ = answer.send(record);
-}
+                    let _ = answer.send(record);
+                }
             }
         });
     }

@@ -94,10 +94,22 @@ fn each_request_gets_its_answer() {
         let vast = [&PICTURE[..6], &[255; 4], &PICTURE[10..]].concat();
         expect(post(at, "", &vast), 413, "megapixels");
         let json = |body: &str| post(at, "Content-Type: application/json\r\n", body.as_bytes());
-        expect(json(&format!(r#"{{"image": "{BASE64}=", "file": "a"}}"#)), 200, r#"{"file":"a","width":1,"#);
-        expect(json(&format!(r#" {{"image": "data:image/gif;base64,\r\n{BASE64}"}}"#)), 200, r#""width":1,"#);
+        expect(
+            json(&format!(r#"{{"image": "{BASE64}=", "file": "a"}}"#)),
+            200,
+            r#"{"file":"a","width":1,"#,
+        );
+        expect(
+            json(&format!(r#" {{"image": "data:image/gif;base64,\r\n{BASE64}"}}"#)),
+            200,
+            r#""width":1,"#,
+        );
         expect(json(r#"{"image": "R0l*"}"#), 400, "not base64");
-        expect(json(&format!(r#"{{"image": "{BASE64}", "home": "川"}}"#)), 400, "options in the query");
+        expect(
+            json(&format!(r#"{{"image": "{BASE64}", "home": "川"}}"#)),
+            400,
+            "options in the query",
+        );
         let half_closed = post(at, "", PICTURE);
         half_closed.shutdown(std::net::Shutdown::Write).unwrap();
         expect(half_closed, 200, r#""width":1,"#);

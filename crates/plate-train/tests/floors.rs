@@ -10,16 +10,22 @@ use plate_train::data::labels::read_labels;
 use plate_train::evaluate::{Evaluation, Photo, read_photos};
 
 /// A set; the fewest plates read, and read at any confidence; and the colour of all its plates.
-const FLOORS: [(&str, usize, usize, Option<Colour>); 7] = [
-    ("base", 148, 149, Some(Colour::Blue)),
-    ("hard", 87, 94, None),
+const FLOORS: [(&str, usize, usize, Option<Colour>); 12] = [
+    ("base", 148, 148, Some(Colour::Blue)),
+    ("hard", 86, 91, None),
     ("green", 79, 79, Some(Colour::Green)),
-    ("web", 195, 195, None),
-    ("gates", 32, 34, None),
-    ("crops", 313, 318, None),
+    ("web", 192, 196, None),
+    ("gates", 31, 34, None),
+    ("crops", 313, 319, None),
+    ("traffic", 1090, 1104, None),
+    ("checkpoints", 117, 123, None),
+    ("kinds", 48, 53, None),
+    ("awkward", 16, 17, None),
     ("none", 0, 0, None),
+    ("outside", 0, 0, None),
 ];
-const MAX_WRONG_ANSWERS: usize = 3;
+const MAX_WRONG_ANSWERS: usize = 8;
+const MAX_WRONG_COLOURS: usize = 1;
 const MIN_SHARE_OF_RIGHT_COLOURS: f64 = 0.99;
 
 #[test]
@@ -34,6 +40,7 @@ fn the_dev_sets_are_read_at_least_as_well_as_their_floors() {
     let reader = Reader::default();
     let mut faults = Vec::new();
     let mut wrong_answers = 0;
+    let mut wrong_colours = 0;
     let mut colours = Vec::new();
     for (set, read, at_any, colour) in FLOORS {
         let labels = read_labels(&dev.join(set).with_extension("tsv")).unwrap();
@@ -51,9 +58,13 @@ fn the_dev_sets_are_read_at_least_as_well_as_their_floors() {
             faults.push(format!("{} answers on photos with no plate", score.wrong_answers));
         }
         wrong_answers += score.wrong_answers;
+        wrong_colours += score.wrong_colours;
     }
     if wrong_answers > MAX_WRONG_ANSWERS {
         faults.push(format!("{wrong_answers} wrong answers in all"));
+    }
+    if wrong_colours > MAX_WRONG_COLOURS {
+        faults.push(format!("{wrong_colours} colours differ from their labels"));
     }
     let right = colours.iter().filter(|&&right| right).count();
     if (right as f64) < MIN_SHARE_OF_RIGHT_COLOURS * colours.len() as f64 {

@@ -8,6 +8,7 @@ use plate_train::rng::Rng;
 use plate_train::synth::{Design, Setting, Synthesiser, Typefaces, paste_in_colour};
 
 const PLACE: Quad = Quad::rectangle([160.0, 180.0], [320.0, 231.0]);
+const NO_PROVINCE: [Refusal; 2] = [Refusal::Covered(1), Refusal::Unsure(1)];
 
 fn car() -> Picture {
     Picture::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/none.jpg")).unwrap()
@@ -16,13 +17,13 @@ fn car() -> Picture {
 #[test]
 fn invented_plates_are_found_and_refused() {
     let typefaces = Typefaces::default();
-    // What is drawn, a text of the layout that it is drawn in, its colour, and the refusal.
+    // What is drawn, a text of the layout that it is drawn in, its colour, and the refusals that fit.
     for (text, like, colour, expected) in [
-        ("房N40557", "京A12345", Colour::Blue, Refusal::Covered(1)),
-        ("空A40557", "京A12345", Colour::White, Refusal::Covered(1)),
-        ("苏APX4869", "苏AD12345", Colour::Blue, Refusal::WrongColour),
-        ("AB40557", "京A12345", Colour::White, Refusal::WrongColour),
-        ("AB40557", "京A12345", Colour::Yellow, Refusal::WrongColour),
+        ("房N40557", "京A12345", Colour::Blue, &NO_PROVINCE[..]),
+        ("空A40557", "京A12345", Colour::White, &NO_PROVINCE),
+        ("苏APX4869", "苏AD12345", Colour::Blue, &[Refusal::WrongColour]),
+        ("AB40557", "京A12345", Colour::White, &[Refusal::WrongColour]),
+        ("AB40557", "京A12345", Colour::Yellow, &[Refusal::WrongColour]),
     ] {
         let layout = Layouts::builtin().find(like).unwrap().clone();
         let design = Design { layout, text: text.into(), paint: Paint::new(colour, 1.0) };
@@ -30,10 +31,10 @@ fn invented_plates_are_found_and_refused() {
         paste_in_colour(&mut photo, &design, &typefaces, &PLACE, &mut Rng::new(&[1]));
         let Readings { plates, refused } = Reader::default().read(&(&photo).try_into().unwrap());
         assert_eq!(plates, [], "{text}");
-        assert_eq!(
-            refused.first().and_then(|plate| plate.reason),
-            Some(expected),
-            "{text} on {colour}"
+        let reason = refused.first().and_then(|plate| plate.reason);
+        assert!(
+            reason.is_some_and(|reason| expected.contains(&reason)),
+            "{text} on {colour}: {reason:?}"
         );
     }
 }

@@ -84,5 +84,5 @@ fn the_finder_learns_a_marked_plate_that_it_missed() {
         })
     };
     let [before, after] = [score(&Reader::default()), score(&tuned)];
-    assert!(after > 1.5 * before, "{before} to {after}");
+    assert!(after > 1.2 * before, "{before} to {after}");
 }

@@ -143,6 +143,19 @@ pub mod tests {
     }
 
     #[test]
+    fn a_log_of_version_1_opens_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let fixture = include_bytes!("../tests/fixtures/events-v1.db");
+        std::fs::write(folder.path().join("events.db"), fixture).unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        let entries = store.after(store.progress("post").unwrap(), 9).unwrap();
+        let kinds = Vec::from_iter(entries.iter().map(|entry| entry.event.kind.name()));
+        assert_eq!(kinds, ["online", "arrive", "leave"]);
+        let visit = entries[1].event.visit.as_ref().unwrap();
+        assert_eq!(visit.matched.as_ref().unwrap().row["owner"], "3-201");
+    }
+
+    #[test]
     fn another_programs_database_is_left_alone() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("events.db");

@@ -24,10 +24,15 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Picture, PictureError> {
     if !matches!(result, Err(PictureError::Truncated)) {
         return result;
     }
+    if bytes.ends_with(END_MARKER) {
+        return Err(data_is_missing());
+    }
     // Some cameras leave out only the end marker. But a progressive file is a whole picture after
     // every scan, so there the marker would hide a loss.
-    let is_progressive = read_headers(bytes)?.decoded_scans().is_some();
-    if (!is_progressive || has_finest_scan(bytes))
+    let headers = read_headers(bytes)?;
+    let components = headers.info().map_or(0, |info| info.components.into());
+    let is_progressive = headers.decoded_scans().is_some();
+    if (!is_progressive || finished_components(bytes) >= components)
         && let Ok(picture) = decode_whole(&[bytes, END_MARKER].concat())
     {
         return Ok(picture);
@@ -66,16 +71,14 @@ fn read_headers(bytes: &[u8]) -> Result<Decoder<'_>, PictureError> {
     Ok(decoder)
 }
 
-/// Whether a progressive file has begun a scan of the last bit of its first component's finest detail.
-fn has_finest_scan(bytes: &[u8]) -> bool {
-    let starts = (0..bytes.len()).filter_map(|at| bytes[at..].strip_prefix(SCAN_MARKER));
-    let mut first_component = None;
-    starts.filter_map(<[u8]>::first_chunk).any(
-        |&[_, _, components, component, _, _, last, bits]| {
-            component == *first_component.get_or_insert(component)
-                && (components, last, bits & 15) == (1, 63, 0)
-        },
-    )
+/// For how many components a progressive file has begun the scan of the last bit of the finest detail.
+fn finished_components(bytes: &[u8]) -> usize {
+    let scans =
+        (0..bytes.len()).filter_map(|at| bytes[at..].strip_prefix(SCAN_MARKER)?.first_chunk());
+    let is_finest = |&&[_, _, components, _, _, _, last_coefficient, bits]: &&[u8; 8]| {
+        (components, last_coefficient, bits & 15) == (1, 63, 0)
+    };
+    scans.filter(is_finest).count()
 }
 
 /// A file of several scans keeps a 16-bit coefficient for each sample until the last.
@@ -155,8 +158,12 @@ fn explain(error: DecodeErrors) -> PictureError {
         _ if error.is_recoverable_eof() => PictureError::Truncated,
         DecodeErrors::Unsupported(scheme) => PictureError::Unsupported(format!("{scheme:?}")),
         DecodeErrors::FormatStatic(fault) if fault.starts_with("Premature marker") => {
-            PictureError::Damaged("some of its data is missing".into())
+            data_is_missing()
         }
         _ => PictureError::Damaged(error.to_string().trim().trim_matches('"').into()),
     }
+}
+
+fn data_is_missing() -> PictureError {
+    PictureError::Damaged("some of its data is missing".into())
 }

@@ -30,7 +30,7 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     pub fn plate(&self, sighting: Sighting) -> Plate {
-        let Sighting { quad, colours, reading, is_legible } = &sighting;
+        let Sighting { quad, colours, reading, is_legible, .. } = &sighting;
         let layout = &reading.layout;
         let to_picture = quad.homography();
         let is_outside = |point| !self.picture.contains(to_picture.apply(point));

@@ -11,6 +11,10 @@ use crate::{Calibration, Character, Frame, Home, Kind, Model, Pyramid, Quad, Ref
 
 /// A strip that fits no layout this well is not a Chinese plate at all.
 const MIN_FIT: f32 = 0.0025;
+/// Fences and lettering seldom fit a layout this well.
+const PLATE_FIT: f32 = 0.4;
+/// The classic reader's comb fits any fence, so there the whole text must be this probable.
+const CLASSIC_PLATE: f32 = 0.01;
 /// The share of a plate's width that is left without the last of eight cells.
 const SEVEN_OF_EIGHT: f32 = 0.88;
 
@@ -66,12 +70,15 @@ impl Recogniser {
                     quad = quad.part(&Quad::rectangle([0.0; 2], [SEVEN_OF_EIGHT, 1.0]));
                     reading = read(&quad);
                 }
-                Sighting { quad, colours, is_legible: is_legible(&reading), reading }
+                let is_legible = is_legible(&reading);
+                let reads_like_a_plate = is_legible && reading.fit > PLATE_FIT;
+                Sighting { quad, colours, is_legible, reads_like_a_plate, reading }
             }
             Self::Classic(classic) => {
                 let reading = classic.read(model.layouts(), pyramid, &quad, form);
                 let is_legible = reading.fit > MIN_FIT && reading.layout.kind == Kind::Ordinary;
-                Sighting { quad, colours, is_legible, reading }
+                let reads_like_a_plate = is_legible && reading.probability() > CLASSIC_PLATE;
+                Sighting { quad, colours, is_legible, reads_like_a_plate, reading }
             }
         }
     }

@@ -14,8 +14,8 @@ const POOR_PLACES: usize = 3;
 const SETTLED: f32 = 0.9;
 /// With no reading this probable, the picture may be the wrong way up.
 const UPRIGHT: f32 = 0.1;
-/// A place where nothing is legible is still a plate if the finder and the aligner are this sure.
-const SURE_PLATE: [f32; 2] = [0.7, 0.99];
+/// A place that does not read like a plate is still one if the finder and the aligner are this sure.
+const SURE_PLATE: [f32; 2] = [0.85, 0.9];
 /// The widths over heights at which a picture may itself be a plate.
 const CROP_SHAPES: std::ops::Range<f32> = 1.4..7.0;
 /// Measured widths are a little off, so plates down to this share of `min_width` are kept.
@@ -122,7 +122,9 @@ impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
         let is_new = near.all(|sighting| aligner::has_moved(&sighting.quad, &alignment.quad));
         if is_new && self.is_in_region(centre) && self.is_wide_enough(alignment.quad.width()) {
             let sighting = (self.read)(&alignment);
-            if sighting.is_legible || score > SURE_PLATE[0] && alignment.plate > SURE_PLATE[1] {
+            if sighting.reads_like_a_plate
+                || score > SURE_PLATE[0] && alignment.plate > SURE_PLATE[1]
+            {
                 self.sightings.push(sighting);
             }
         }

@@ -198,7 +198,6 @@ mod tests {
 
     #[test]
     fn a_checkpoint_of_each_version_resumes() {
-        if VERSION_2.is_empty() { let _ = run(1, Some(ROUND_STEPS as u64), PLAN, Some("/work/tmp/sums".as_ref())); } //TEMP
         for checkpoint in [VERSION_1, VERSION_2] {
             let folder = tempfile::tempdir().unwrap();
             std::fs::write(folder.path().join("sums.checkpoint"), checkpoint).unwrap();
