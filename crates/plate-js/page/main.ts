@@ -1,6 +1,7 @@
 // The page: reads a photo, or follows the plates in front of the camera.
 
 import wasm from "wasm-bytes";
+import { adapt } from "../dist/adapt.js";
 import { type Plate, Reader, type RefusedPlate, Tracker, type Vehicle } from "../dist/api.js";
 import init from "../dist/native.js";
 import { words } from "./words.js";
@@ -25,7 +26,7 @@ for (const element of document.querySelectorAll<HTMLElement>("[data-word]")) {
   element.textContent = words[element.dataset.word as keyof typeof words] as string;
 }
 
-await init({ module_or_path: wasm }).catch(error => {
+await init({ module_or_path: adapt(wasm) }).catch(error => {
   status.textContent = words.tooOld;
   throw error;
 });

@@ -29,7 +29,7 @@ pub fn multiply(set: InstructionSet, product: &Product, target: &mut Target, sta
 /// The weights of four units.
 #[inline(always)]
 fn weights(line: &Line, unit: usize) -> &[i8; 16] {
-    &line.0.as_chunks().0[unit / 4]
+    &line.bytes.as_chunks().0[unit / 4]
 }
 
 /// NEON with the byte dot product.

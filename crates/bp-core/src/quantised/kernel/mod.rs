@@ -50,24 +50,30 @@ pub const SPAN_INPUTS: usize = SPAN * GROUP;
 /// 255 times this still fits an `i16`.
 pub const LARGEST_HALF: f32 = 128.0;
 
-/// A weight in memory. WebAssembly multiplies nothing narrower than 16 bits.
-#[cfg(target_feature = "simd128")]
-type Weight = i16;
-#[cfg(not(target_feature = "simd128"))]
-type Weight = i8;
-
 /// One group of weights for each unit of a panel.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(64))]
-struct Line([Weight; LANES * GROUP]);
+#[repr(C, align(64))]
+struct Line {
+    bytes: [i8; LANES * GROUP],
+    /// The same in 16 bits, since plain WebAssembly multiplies nothing narrower: each unit's weights
+    /// for the even inputs, and then for the odd ones.
+    #[cfg(target_feature = "simd128")]
+    words: [[i16; LANES * 2]; 2],
+}
 
 impl Line {
-    /// Where the weight lies that joins one of the panel's units to one of the group's inputs.
-    const fn place(unit: usize, input: usize) -> usize {
-        match size_of::<Weight>() {
-            1 => unit * GROUP + input,
-            // A lane holds two wide weights: first those of the even inputs, then those of the odd.
-            _ => (input % 2 * LANES + unit) * 2 + input / 2,
+    const ZEROS: Self = Self {
+        bytes: [0; _],
+        #[cfg(target_feature = "simd128")]
+        words: [[0; _]; 2],
+    };
+
+    /// Sets the weight that joins one of the panel's units to one of the group's inputs.
+    fn set(&mut self, unit: usize, input: usize, weight: i8) {
+        self.bytes[unit * GROUP + input] = weight;
+        #[cfg(target_feature = "simd128")]
+        {
+            self.words[input % 2][unit * 2 + input / 2] = weight.into();
         }
     }
 }
@@ -90,16 +96,16 @@ impl Weights {
         let run_len = matrix.len() / units / runs;
         let run_spans = run_len.div_ceil(SPAN_INPUTS);
         let panels = units.div_ceil(LANES);
-        let mut spans = vec![[Line([0; _]); SPAN]; panels * runs * run_spans];
+        let mut spans = vec![[Line::ZEROS; SPAN]; panels * runs * run_spans];
         let mut totals = vec![0; panels * LANES];
         for (input, row) in matrix.chunks_exact(units).enumerate() {
             let run = input / run_len;
             let place = input % run_len;
             for (panel, row) in row.chunks(LANES).enumerate() {
                 let span = &mut spans[(panel * runs + run) * run_spans + place / SPAN_INPUTS];
-                let Line(line) = &mut span[place % SPAN_INPUTS / GROUP];
+                let line = &mut span[place % SPAN_INPUTS / GROUP];
                 for (unit, &weight) in row.iter().enumerate() {
-                    line[Line::place(unit, place % GROUP)] = Weight::from(weight);
+                    line.set(unit, place % GROUP, weight);
                 }
             }
             totals.iter_mut().zip(row).for_each(|(total, &weight)| *total += i32::from(weight));

@@ -71,6 +71,6 @@ pub(super) fn operands<S: Simd>(
     unit: usize,
 ) -> (S::u8s, S::i8s) {
     let group = u32::from_ne_bytes(inputs.as_chunks::<GROUP>().0[index]);
-    let weights = &line.0[Line::place(unit, 0)..][..S::i8s::LEN];
+    let weights = &line.bytes[unit * GROUP..][..S::i8s::LEN];
     (S::u32s::splat(simd, group).bitcast(), S::i8s::from_slice(simd, weights))
 }
