@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::bytes::store_bytes;
 use super::dots::{Dots, Span, Sums};
-use super::{Line, Product, SPAN, Target};
+use super::{Line, Product, SPAN, SPAN_INPUTS, Target};
 use crate::kernels::buffer::LANES;
 use crate::kernels::load;
 
@@ -90,7 +90,12 @@ fn tile<D: Dots, const ROWS: usize, const VECTORS: usize>(
     let lanes = Sums::<D>::LEN;
     let weights = product.weights;
     let spans = weights.groups.div_ceil(SPAN);
-    let starts = &product.starts[first..first + ROWS];
+    // Windows of one length let one bounds check serve every row of a run.
+    let window_len = (weights.runs - 1) * product.run_stride + spans * SPAN_INPUTS;
+    let mut windows = [&[][..]; ROWS];
+    for (window, &start) in windows.iter_mut().zip(&product.starts[first..first + ROWS]) {
+        *window = &product.inputs[start..][..window_len];
+    }
 
     // Sums start with whatever the shift of the inputs will take from them.
     let mut initial = [Sums::<D>::splat(dots.simd(), 0); VECTORS];
@@ -103,8 +108,8 @@ fn tile<D: Dots, const ROWS: usize, const VECTORS: usize>(
     let mut sums = [initial; ROWS];
     for run in 0..weights.runs {
         let mut operands = Run { inputs: [&[]; ROWS], panels: [&[]; VECTORS] };
-        for (inputs, &start) in operands.inputs.iter_mut().zip(starts) {
-            *inputs = &product.inputs[start + run * product.run_stride..].as_chunks().0[..spans];
+        for (inputs, window) in operands.inputs.iter_mut().zip(windows) {
+            *inputs = &window[run * product.run_stride..].as_chunks().0[..spans];
         }
         for (vector, lines) in operands.panels.iter_mut().enumerate() {
             let panel = unit / LANES + vector * lanes / LANES;
