@@ -104,6 +104,11 @@ export class Tracker {
   }
 }
 
+/** A record's `colour`, `kind` or `reason` in Chinese, or the message of a PictureError. */
+export function inChinese(text: string): string {
+  return native.in_chinese(String(text));
+}
+
 function nativeReader(reader: Reader): native.Reader {
   const found = nativeReaders.get(reader);
   if (!found) throw new TypeError("expected a Reader that has not been freed");

@@ -1,6 +1,6 @@
 // All that the page says, in the user's language.
 
-import type { Plate, RefusedPlate } from "../dist/api.js";
+import { inChinese, type Plate, type RefusedPlate } from "../dist/api.js";
 
 /** Rounded down, so that nothing short of certain shows as 100%. */
 const percent = (chance: number) => `${Math.floor(chance * 1000) / 10}%`;
@@ -25,45 +25,6 @@ const english = {
   reason: ({ reason }: RefusedPlate) => reason,
 };
 
-const COLOURS: Record<string, string> = {
-  "blue": "蓝牌",
-  "yellow": "黄牌",
-  "green": "绿牌",
-  "yellow-green": "黄绿牌",
-  "white": "白牌",
-  "black": "黑牌",
-  "unknown": "颜色不明",
-};
-
-const KINDS: Record<string, string> = {
-  "ordinary": "普通",
-  "new-energy": "小型新能源",
-  "large-new-energy": "大型新能源",
-  "two-row": "双层",
-  "trailer": "挂车",
-  "school": "教练车",
-  "police": "警车",
-  "hong-kong": "香港入出境车",
-  "macau": "澳门入出境车",
-  "embassy": "使馆车",
-  "consulate": "领馆车",
-  "motorcycle": "摩托车",
-  "military": "军车",
-  "armed-police": "武警车",
-  "tractor": "拖拉机",
-  "civil-aviation": "民航车",
-  "emergency": "应急救援车",
-};
-
-const REASONS: Record<string, (place?: string) => string> = {
-  cut: () => "车牌被画面边缘截断",
-  glimpsed: () => "车牌只在一帧中出现",
-  covered: place => `第 ${place} 个字符被遮挡`,
-  uncertain: place => (place ? `第 ${place} 个字符无法确定` : "这些字符可能不是完整的车牌"),
-  colour: () => "车牌颜色与字符不符",
-  unreadable: () => "境外车牌，或车牌模糊难辨",
-};
-
 const chinese: typeof english = {
   language: "zh-Hans",
   title: "车牌识别",
@@ -79,10 +40,8 @@ const chinese: typeof english = {
   refused: "未能识别",
   noPicture: name => `${name} 不是此浏览器能打开的图片。`,
   summary: (name, count, ms) => `${name}：${count ? `识别出 ${count} 个车牌` : "未识别出车牌"}，用时 ${ms} 毫秒`,
-  details: ({ confidence, colour, kind }) =>
-    `置信度 ${percent(confidence)}，${COLOURS[colour] ?? colour}，${KINDS[kind] ?? kind}`,
-  // The only number in a reason is the place of a character.
-  reason: ({ code, reason }) => REASONS[code]?.(reason.match(/\d+/)?.[0]) ?? "无法确定车牌号码",
+  details: ({ confidence, colour, kind }) => `置信度 ${percent(confidence)}，${inChinese(colour)}，${inChinese(kind)}`,
+  reason: ({ reason }) => inChinese(reason),
 };
 
 const preferred = navigator.languages.find(language => /^(zh|en)\b/i.test(language));

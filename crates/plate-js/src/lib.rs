@@ -141,6 +141,12 @@ impl Tracker {
     }
 }
 
+/// The words of a record in Chinese.
+#[wasm_bindgen]
+pub fn in_chinese(text: &str) -> String {
+    plate_pipeline::chinese::translate(text)
+}
+
 fn answers(vehicles: Vec<plate_bindings::Vehicle>) -> Vec<Vehicle> {
     vehicles
         .into_iter()

@@ -51,7 +51,7 @@ test("a photo is read, and its name stays text", async context => {
 
 test("a Chinese user reads Chinese, refusals included", async context => {
   const page = await open(context, "zh-CN");
-  assert.match((await choose(page, "车.jpg", car))[0], /^京A12345置信度 [\d.]+%，蓝牌，普通$/);
+  assert.match((await choose(page, "车.jpg", car))[0], /^京A12345置信度 [\d.]+%，蓝色，普通$/);
   const [[left], [right]] = new Reader().read(car).plates[0].corners;
   const cut = ffmpeg("-i", fixture("car.jpg"), "-vf", `crop=${Math.round(left + 0.8 * (right - left))}:ih:0:0`, "-f", "mjpeg", "-");
   assert.match((await choose(page, "半.jpg", cut))[0], /^未能识别[^a-z]+$/);
