@@ -24,13 +24,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clap::{CommandFactory, Parser};
-use signal_hook::consts::SIGINT;
-
-/// How a service manager asks a program to stop: SIGTERM, or Ctrl-Break on Windows.
-#[cfg(not(windows))]
-const TERMINATE: i32 = signal_hook::consts::SIGTERM;
-#[cfg(windows)]
-const TERMINATE: i32 = signal_hook::consts::SIGBREAK;
 
 /// The exit status on any error.
 pub const FAILED: u8 = 2;
@@ -66,16 +59,38 @@ pub enum SecondCtrlC {
     Kills,
 }
 
-/// A flag that Ctrl-C, SIGTERM or Ctrl-Break raises, so that the work so far can be kept.
+/// A flag that Ctrl-C, SIGTERM or Ctrl-Break raises, so that the work so far can be kept. Call it once.
 pub fn catch_interrupts(second: SecondCtrlC) -> io::Result<Arc<AtomicBool>> {
     let raised = Arc::new(AtomicBool::new(false));
-    if second == SecondCtrlC::Kills {
-        signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&raised))?;
-    }
-    for signal in [SIGINT, TERMINATE] {
-        signal_hook::flag::register(signal, Arc::clone(&raised))?;
-    }
+    raise_on_interrupt(&raised, second)?;
     Ok(raised)
+}
+
+#[cfg(unix)]
+fn raise_on_interrupt(raised: &Arc<AtomicBool>, second: SecondCtrlC) -> io::Result<()> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    if second == SecondCtrlC::Kills {
+        signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(raised))?;
+    }
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(raised))?;
+    }
+    Ok(())
+}
+
+/// This asks the console itself, since the C runtime's imitation of signals can miss a second one.
+#[cfg(windows)]
+fn raise_on_interrupt(raised: &Arc<AtomicBool>, second: SecondCtrlC) -> io::Result<()> {
+    const KILLED: i32 = 130;
+    let raised = Arc::clone(raised);
+    let handler = move || {
+        let was_raised = raised.swap(true, std::sync::atomic::Ordering::SeqCst);
+        if was_raised && second == SecondCtrlC::Kills {
+            std::process::exit(KILLED);
+        }
+    };
+    ctrlc::set_handler(handler).map_err(io::Error::other)
 }
 
 /// A clap value parser for a number in `range`, which `expected` puts into words.
