@@ -27,7 +27,7 @@ pub fn run(data: &Data) -> Result<()> {
     let reader = Reader::default().with_sideways_search(false);
     let cars = cars::of_dev(data, &reader)?;
     let mut rng = Rng::with_seed(1);
-    let residents = list(cars.iter().map(|car| car.label.text.clone()), &mut rng)?;
+    let residents = list(cars.iter().map(|car| car.label.text.clone()), &[], &mut rng)?;
     let mut rows = [
         ("One character half covered", [0; 4]),
         ("One wholly covered", [0; 4]),
@@ -39,6 +39,14 @@ pub fn run(data: &Data) -> Result<()> {
             .as_ref()
             .and_then(|plate| list.exact_match(plate, now).or(list.near_match(plate, now)));
         rows[row].1[0] += 1;
+        if row == 0 && found.as_ref().is_none_or(|found| found.text != own) {
+            let characters = plate.iter().flat_map(|plate| &plate.characters);
+            let doubts = Vec::from_iter(characters.filter(|character| character.confidence < 0.97));
+            eprintln!(
+                "{own} gave {:?} {doubts:?}",
+                plate.as_ref().map(|plate| (&plate.text, plate.reason))
+            );
+        }
         if let Some(found) = found {
             rows[row].1[if found.text != own {
                 3
@@ -62,7 +70,7 @@ pub fn run(data: &Data) -> Result<()> {
     for _ in 0..LISTS {
         let neighbours =
             Vec::from_iter(cars.iter().map(|car| neighbour(&car.label.text, &mut rng)));
-        let list = list(neighbours.into_iter(), &mut rng)?;
+        let list = list(neighbours.into_iter(), &cars, &mut rng)?;
         cars.iter()
             .zip(&strangers)
             .for_each(|(car, plate)| count(2, &list, plate, &car.label.text));
@@ -80,12 +88,17 @@ pub fn run(data: &Data) -> Result<()> {
     Ok(())
 }
 
-/// These plates, and made-up ones of the commonest office among them.
-fn list(plates: impl Iterator<Item = String>, rng: &mut Rng) -> Result<List> {
+/// These plates, and made-up ones of the commonest office among them, but no stranger's.
+fn list(plates: impl Iterator<Item = String>, strangers: &[Car], rng: &mut Rng) -> Result<List> {
     let serial = SERIAL.as_bytes();
     let made_up =
         || format!("皖A{}{:04}", char::from(serial[rng.usize(..serial.len())]), rng.u32(..10_000));
-    let rows = Vec::from_iter(plates.chain(std::iter::repeat_with(made_up)).take(ROWS));
+    let rows = Vec::from_iter(
+        plates
+            .chain(std::iter::repeat_with(made_up))
+            .filter(|text| strangers.iter().all(|car| car.label.text != *text))
+            .take(ROWS),
+    );
     Ok(List::from_bytes("list", format!("plate\n{}", rows.join("\n")).as_bytes())?)
 }
 

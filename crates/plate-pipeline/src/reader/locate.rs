@@ -1,14 +1,18 @@
 //! Everything that may be a plate, for hiding them. A miss costs more here than a false find, so
 //! the search is as fine as the finder allows and nothing has to be legible.
 
-use super::search::upside_down;
+use super::search::{Scratch, upside_down, whole_picture};
 use super::{Reader, SCRATCH};
-use crate::{Frame, Quad, Rotation};
+use crate::aligner::Alignment;
+use crate::{Frame, Model, Pyramid, Quad, Rotation};
 
-/// The finder's score from which a place is shown to the aligner.
-const WORTH_A_LOOK: f32 = 0.03;
-/// That from which it counts whatever the aligner says, as a cut or foreign plate must.
-const LIKELY: f32 = 0.4;
+/// A place counts if the finder's score and the aligner's probability reach one of these pairs.
+/// The second is for cut, foreign and tiny plates, of which the aligner is less sure.
+const SURE_ENOUGH: [[f32; 2]; 2] = [[0.5, 0.995], [0.8, 0.5]];
+/// The same for a place on its side, where few plates are and railings look like them.
+const SURE_SIDEWAYS: [[f32; 2]; 1] = [[0.8, 0.99]];
+/// No character shows in a plate narrower than this many pixels.
+const LEGIBLE_WIDTH: f32 = 16.0;
 /// The margin for errors in the corners, in sizes of the plate.
 const MARGIN: [f32; 2] = [0.08, 0.2];
 
@@ -26,21 +30,22 @@ impl Reader {
             read.map(|plate| plate.corners.map(|corner| rotation.undo(corner, size))),
         );
 
-        let turns = [rotation, rotation.then(Rotation::QUARTER)];
         SCRATCH.with_borrow_mut(|scratch| {
-            let (finder, aligner) = (&mut scratch.search.finder, &mut scratch.search.aligner);
             scratch.pyramid.with(frame, 0, |pyramid| {
-                for &turn in &turns[..if self.sideways { 2 } else { 1 }] {
-                    for candidate in
-                        self.model.finder.find_turned(pyramid, turn, 0.., WORTH_A_LOOK, finder)
-                    {
-                        let mut align = |quad| self.model.aligner.align(pyramid, &quad, aligner);
-                        let aligned = align(candidate.quad).or_else(|| {
-                            self.sideways.then(|| align(upside_down(candidate).quad))?
-                        });
-                        areas.extend(aligned.map(|alignment| alignment.quad));
-                        areas.extend((candidate.score >= LIKELY).then_some(candidate.quad));
-                    }
+                let scratch = &mut scratch.search;
+                areas.extend(self.sure_places(pyramid, rotation, &SURE_ENOUGH, scratch));
+                // The finder needs some room around a plate, which a picture of the plate alone lacks.
+                let whole = whole_picture(pyramid, rotation).map(|whole| whole.quad);
+                areas.extend(whole.filter(|quad| {
+                    self.model.aligner.correct(pyramid, quad, &mut scratch.aligner).plate > 0.5
+                }));
+                if self.sideways {
+                    areas.extend(self.sure_places(
+                        pyramid,
+                        rotation.then(Rotation::QUARTER),
+                        &SURE_SIDEWAYS,
+                        scratch,
+                    ));
                 }
             });
         });
@@ -49,5 +54,38 @@ impl Reader {
             .into_iter()
             .map(|area| Some(area.grown(MARGIN)).filter(Quad::is_convex).unwrap_or(area))
             .collect()
+    }
+
+    fn sure_places(
+        &self,
+        pyramid: &Pyramid,
+        rotation: Rotation,
+        bars: &[[f32; 2]],
+        scratch: &mut Scratch,
+    ) -> Vec<Quad> {
+        let Model { finder, aligner, .. } = &*self.model;
+        let mut places = Vec::new();
+        for candidate in finder.find_turned(pyramid, rotation, 0.., bars[0][0], &mut scratch.finder)
+        {
+            let is_sure = |alignment: &Alignment| {
+                let reaches = |&[score, plate]: &[f32; 2]| {
+                    candidate.score >= score && alignment.plate >= plate
+                };
+                alignment.quad.width() >= LEGIBLE_WIDTH && bars.iter().any(reaches)
+            };
+            let ways_up = [Some(candidate), self.sideways.then(|| upside_down(candidate))];
+            let mut alignments = ways_up
+                .iter()
+                .flatten()
+                .filter_map(|way| aligner.align(pyramid, &way.quad, &mut scratch.aligner));
+            // The aligner fits a Chinese plate's shape, and so may leave out the end of a foreign one.
+            places.extend(
+                alignments
+                    .find(is_sure)
+                    .into_iter()
+                    .flat_map(|alignment| [alignment.quad, candidate.quad]),
+            );
+        }
+        places
     }
 }

@@ -43,7 +43,7 @@ const EAGER_FRAMES: usize = 3;
 const EAGER_SECONDS: f64 = 0.15;
 /// Of the doubt that the threshold allows, the share that an eager tracker allows to a small plate that
 /// is still approaching. Better frames are on their way, and each frame is one more chance to err.
-const APPROACHING_DOUBT: f32 = 0.1;
+const APPROACHING_DOUBT: f32 = 0.05;
 /// The same for one that moves and comes no nearer. Its next frames are no better, but have errors of their own.
 const PASSING_DOUBT: f32 = 0.5;
 /// The seconds in view after which an eager tracker gives a plate that it cannot read.

@@ -14,7 +14,7 @@ pub(crate) use self::file::ListFile;
 use crate::event::Match;
 
 /// The chance that the nets must leave for a resident's character at the doubtful place.
-const LEAST_CHANCE: f32 = 0.1;
+const LEAST_CHANCE: f32 = 0.03;
 /// How many times likelier than all the other residents that fit the one who is named must be.
 const LEAST_ODDS: f32 = 10.0;
 /// About how many characters a place can hold. They share the chance that it is hidden.
@@ -63,8 +63,15 @@ impl List {
 
     /// The one row that fits a plate which was refused for a single doubtful character.
     pub fn near_match(&self, plate: &Plate, time: Timestamp) -> Option<Match> {
-        let (Refusal::Covered(place) | Refusal::Unsure(place)) = plate.reason? else { return None };
-        let doubtful = plate.characters.get(place.checked_sub(1)?)?;
+        if !matches!(
+            plate.reason?,
+            Refusal::Covered(_) | Refusal::Unsure(_) | Refusal::UnsureLayout
+        ) {
+            return None;
+        }
+        let (place, doubtful) = (1..)
+            .zip(&plate.characters)
+            .min_by(|a, b| a.1.confidence.total_cmp(&b.1.confidence))?;
         let others = (1..).zip(&plate.characters).filter(|&(at, _)| at != place);
         if others.map(|(_, character)| character.confidence).product::<f32>() < DEFAULT_THRESHOLD {
             return None;
