@@ -33,7 +33,7 @@ mod units;
 pub use bp_core::{Confusion, ModelFile};
 pub use class::{Class, MAX_CLASSES, NO_DATA};
 pub use error::{Error, RasterError};
-pub use labels::Labels;
+pub use labels::{Coordinates, LabelOptions, Labels};
 pub use map::Cover;
 pub use model::{Evaluation, Model};
 pub use raster::{MAX_BANDS, MAX_PIXELS, Scene};

@@ -6,6 +6,11 @@ use tiff::encoder::{DirectoryEncoder, TiffKind};
 use tiff::tags::{ByteOrder, Tag, Type, ValueBuffer};
 
 const RATIONAL_POLYNOMIALS: Tag = Tag::Unknown(50844);
+const MODEL_TYPE_KEY: u16 = 1024;
+const PROJECTED: u16 = 1;
+const RASTER_TYPE_KEY: u16 = 1025;
+const PIXEL_IS_POINT: u16 = 2;
+const GEOGRAPHIC_KEY: u16 = 2048;
 const PROJECTION_KEY: u16 = 3072;
 const USER_DEFINED: u16 = 32767;
 
@@ -26,6 +31,26 @@ const TAGS: [Tag; 7] = [
 /// Where a GeoTIFF lies on the Earth.
 pub struct Georeference {
     tags: Vec<(Tag, ValueBuffer)>,
+}
+
+/// The pixels of a raster on its map.
+pub struct Grid {
+    axes: [Axis; 2],
+    /// How far into the first pixel the axes start: at its corner, or at its centre.
+    origin: f64,
+    /// The code of the map's projection, or of its degrees.
+    pub epsg: Option<u16>,
+}
+
+impl Grid {
+    /// The column and the row, with their fractions, at a map coordinate.
+    pub fn place(&self, [x, y]: [f64; 2]) -> [f64; 2] {
+        let [[x_start, x_across, x_down], [y_start, y_across, y_down]] = self.axes;
+        let [x, y] = [x - x_start, y - y_start];
+        let determinant = x_across * y_down - x_down * y_across;
+        [x * y_down - y * x_down, y * x_across - x * y_across]
+            .map(|value| value / determinant + self.origin)
+    }
 }
 
 impl Georeference {
@@ -67,11 +92,27 @@ impl Georeference {
                 .all(same_axis)
     }
 
+    /// How pixels lie on the map, if they lie on a regular grid.
+    pub fn grid(&self) -> Option<Grid> {
+        let is_projected =
+            self.key(MODEL_TYPE_KEY) == Some(PROJECTED) || self.key(PROJECTION_KEY).is_some();
+        let epsg = self.key(if is_projected { PROJECTION_KEY } else { GEOGRAPHIC_KEY });
+        Some(Grid {
+            axes: self.axes()?,
+            origin: if self.key(RASTER_TYPE_KEY) == Some(PIXEL_IS_POINT) { 0.5 } else { 0.0 },
+            epsg: epsg.filter(|code| (1..USER_DEFINED).contains(code)),
+        })
+    }
+
     /// The EPSG code of the projection, if it has one.
     fn projection(&self) -> Option<u16> {
+        self.key(PROJECTION_KEY).filter(|code| (1..USER_DEFINED).contains(code))
+    }
+
+    fn key(&self, wanted: u16) -> Option<u16> {
         let keys = self.numbers(Tag::GeoKeyDirectoryTag, Type::SHORT, u16::from_ne_bytes);
         keys.as_chunks().0.iter().skip(1).find_map(|key| match *key {
-            [PROJECTION_KEY, 0, 1, code @ 1..USER_DEFINED] => Some(code),
+            [id, 0, 1, value] if id == wanted => Some(value),
             _ => None,
         })
     }

@@ -15,7 +15,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
-pub(crate) use georeference::Georeference;
+pub(crate) use georeference::{Georeference, Grid};
 pub use limits::{MAX_BANDS, MAX_PIXELS};
 use limits::{MAX_ROW_VALUES, limit};
 pub(crate) use reader::Reader;

@@ -2,6 +2,7 @@
 
 mod amazon;
 mod gdal;
+mod labels;
 mod layouts;
 mod maps;
 mod mutations;
