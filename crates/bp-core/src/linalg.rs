@@ -1,6 +1,6 @@
 //! The linear solve behind Levenberg-Marquardt and least-squares fits.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
 
 /// Solves `matrix * x = right` by Cholesky's method, reading only the lower triangle of `matrix`.
 ///
@@ -33,13 +33,16 @@ pub(crate) fn inverse_diagonal(matrix: Array2<f64>) -> Option<Array1<f64>> {
     // The inverse is M'M, where M is the inverse of the factor and is lower triangular too.
     let mut inverse = Array2::<f64>::eye(size);
     for row in 0..size {
-        let (above, mut rest) = inverse.view_mut().split_at(Axis(0), row);
-        let mut current = rest.row_mut(0);
-        for (earlier, known) in above.outer_iter().enumerate() {
-            let filled = s![..=earlier];
-            current.slice_mut(filled).scaled_add(-factor[[row, earlier]], &known.slice(filled));
+        let (above, rest) = inverse.as_slice_mut()?.split_at_mut(row * size);
+        let current = &mut rest[..=row];
+        for (earlier, known) in above.chunks(size).enumerate() {
+            let multiple = factor[[row, earlier]];
+            current
+                .iter_mut()
+                .zip(&known[..=earlier])
+                .for_each(|(value, known)| *value -= multiple * known);
         }
-        current /= factor[[row, row]];
+        current.iter_mut().for_each(|value| *value /= factor[[row, row]]);
     }
     Some(inverse.pow2().sum_axis(Axis(0)))
 }
@@ -47,9 +50,15 @@ pub(crate) fn inverse_diagonal(matrix: Array2<f64>) -> Option<Array1<f64>> {
 /// Overwrites the lower triangle of a square matrix with its Cholesky factor.
 fn cholesky(mut matrix: Array2<f64>) -> Option<Array2<f64>> {
     let size = matrix.nrows();
+    if !matrix.is_standard_layout() {
+        matrix = matrix.as_standard_layout().into_owned();
+    }
     for row in 0..size {
         for column in 0..=row {
-            let known = matrix.slice(s![row, ..column]).dot(&matrix.slice(s![column, ..column]));
+            // Slicing the array would take longer than the product itself.
+            let values = matrix.as_slice()?;
+            let known = aview1(&values[row * size..][..column])
+                .dot(&aview1(&values[column * size..][..column]));
             let rest = matrix[[row, column]] - known;
             matrix[[row, column]] = if column < row {
                 rest / matrix[[column, column]]
