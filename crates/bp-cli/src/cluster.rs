@@ -3,10 +3,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bp_table::classic_nets::{ArtKind, ArtSettings, SomSettings};
-use bp_table::{ClusterMethod, Clusters, Dataset, ModelFile, Scaling, Sheet, Targets, Task};
+use bp_table::{
+    ClusterMethod, Clusters, Dataset, ModelFile, Remarks, Scaling, Sheet, Targets, Task,
+};
 use cli_kit::note;
 use cli_kit::output::{self, Output};
 
+use crate::files::{FileArgs, note_choices, with_flag};
 use crate::options::{InputArgs, check_files, is_standard, names, pair, set};
 use crate::report;
 
@@ -20,7 +23,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A CSV or TSV file with a header, or - for the standard input
+    /// A table, or - for the standard input
     table: PathBuf,
     /// The kind of net
     #[arg(long, value_enum, default_value_t = Net::Som)]
@@ -54,6 +57,8 @@ pub struct Args {
     seed: u64,
     #[command(flatten)]
     inputs: InputArgs,
+    #[command(flatten)]
+    files: FileArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -77,10 +82,11 @@ pub fn run(args: Args) -> Result<()> {
     let bytes = is_pipe.then(|| read_all(&args.table)).transpose();
     let bytes = bytes.with_context(|| args.table.display().to_string())?;
     let sheet = || match &bytes {
-        Some(bytes) => Sheet::from_reader(&args.table, &bytes[..]),
-        None => Sheet::open(&args.table),
+        Some(bytes) => args.files.open_stream(&args.table, &bytes[..]),
+        None => Sheet::open_with(&args.table, &args.files.options()).map_err(with_flag),
     };
     let first = sheet()?;
+    note_choices(&first);
     let keep = [&names(&args.keep, &first), args.label.as_slice()].concat();
     keep.iter().try_for_each(|name| first.column(name).map(drop))?;
     let clusters = if let Some(path) = &args.resume {
@@ -101,7 +107,10 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.out {
         clusters.save(path)?;
     }
-    report::unknown(&clusters.write_predictions(sheet()?, &keep, io::stdout().lock())?);
+    let remarks = clusters.write_answers(sheet()?, &keep, io::stdout().lock())?;
+    // The gaps of a table that was just learnt from have been told already.
+    let filled = if args.resume.is_some() { remarks.filled } else { Vec::new() };
+    report::remarks(&args.table, &Remarks { filled, ..remarks });
     Ok(())
 }
 

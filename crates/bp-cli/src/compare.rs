@@ -7,7 +7,8 @@ use bp_table::{Comparison, Entry, Hidden, Scaling};
 use cli_kit::note;
 use cli_kit::output::{self, Output};
 
-use crate::options::{self, ColumnArgs, check_files, read_as};
+use crate::files::FileArgs;
+use crate::options::{self, ColumnArgs, check_files};
 use crate::report::{self, summary};
 
 const EXAMPLES: &str = "Examples:
@@ -18,7 +19,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A CSV or TSV file with a header, or - for the standard input
+    /// A table, or - for the standard input
     table: PathBuf,
     /// Score on this table [default: a fifth of the rows, held out]
     #[arg(long, value_name = "TABLE")]
@@ -43,13 +44,19 @@ pub struct Args {
     seed: u64,
     #[command(flatten)]
     columns: ColumnArgs,
+    #[command(flatten)]
+    files: FileArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
     check_files(&[Output::Svg(args.curve.as_deref())], &[Some(&args.table), args.test.as_deref()])?;
-    let data = args.columns.read(&args.table, Scaling::Auto)?;
+    let data = args.columns.read(args.files.open(&args.table)?, Scaling::Auto)?;
     report::tasks(&data);
-    let test = args.test.as_ref().map(|path| read_as(path, data.schema())).transpose()?;
+    let test = args
+        .test
+        .as_ref()
+        .map(|path| args.files.read_for_scoring(path, data.schema()))
+        .transpose()?;
     let comparison = Comparison {
         hidden: args.hidden.map(|hidden| hidden.layers(&data)),
         epochs: args.epochs,

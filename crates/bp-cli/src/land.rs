@@ -5,11 +5,18 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use cli_kit::note;
 use cli_kit::output::{self, Output};
-use landcover::{Evaluation, Labels, Model, ModelFile, NO_DATA, Recipe, Scene, Settings};
+use landcover::{
+    Coordinates, Evaluation, LabelOptions, Labels, Model, ModelFile, NO_DATA, Recipe, Scene,
+    Settings,
+};
 use serde_json::json;
 
-use crate::eval::write_confusion;
+use crate::evidence::write_confusion;
+use crate::files::{FileArgs, with_flag};
+use crate::options::one_of;
+use crate::report::printable;
 
 /// Map land cover from a satellite picture and some labelled pixels
 #[derive(clap::Args)]
@@ -30,9 +37,6 @@ enum Command {
 struct Train {
     #[command(flatten)]
     rasters: Rasters,
-    /// A table with the columns x, y and class; x is the column and y the row, from 0 at the upper left
-    #[arg(long, value_name = "PIXELS.csv")]
-    labels: PathBuf,
     /// The model file to write
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
@@ -48,6 +52,8 @@ struct Train {
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    labels: LabelArgs,
 }
 
 /// Classify every pixel
@@ -72,12 +78,61 @@ struct Eval {
     model: PathBuf,
     #[command(flatten)]
     rasters: Rasters,
-    /// A table with the columns x, y and class
-    #[arg(long, value_name = "PIXELS.csv")]
-    labels: PathBuf,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    labels: LabelArgs,
+}
+
+#[derive(clap::Args)]
+struct LabelArgs {
+    /// GeoJSON points and polygons, or a table with the columns x, y and class
+    #[arg(long = "labels", value_name = "FILE")]
+    path: PathBuf,
+    /// What x and y are; pixels count columns and rows from 0 at the upper left [default: what fits the scene]
+    #[arg(long, value_parser = one_of([
+        ("pixels", Coordinates::Pixels), ("map", Coordinates::Map), ("lonlat", Coordinates::LonLat),
+    ]))]
+    coordinates: Option<Coordinates>,
+    /// The column or the property that holds the class [default: class]
+    #[arg(long, value_name = "NAME")]
+    class_field: Option<String>,
+    #[command(flatten)]
+    table: FileArgs,
+}
+
+impl LabelArgs {
+    fn read(&self, scene: &Scene) -> Result<Labels> {
+        let class_field = self.class_field.clone();
+        let options = LabelOptions {
+            coordinates: self.coordinates,
+            class_field,
+            table: self.table.options(),
+        };
+        let labels =
+            Labels::read_with(&self.path, scene, &options).map_err(|error| match error {
+                landcover::Error::Sheet(error) => with_flag(error),
+                other => other.into(),
+            })?;
+        let path = self.path.display();
+        match labels.coordinates() {
+            Some(Coordinates::Map) => {
+                note(format_args!("{path}: the places were taken for the scene's map coordinates"))
+            }
+            Some(Coordinates::LonLat) => {
+                note(format_args!("{path}: the places were taken for longitudes and latitudes"))
+            }
+            _ => {}
+        }
+        if labels.missed() > 0 {
+            note(format_args!(
+                "{path}: left out {} features that cover no pixel of the scene",
+                labels.missed()
+            ));
+        }
+        Ok(labels)
+    }
 }
 
 #[derive(clap::Args)]
@@ -110,13 +165,13 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn train(args: Train) -> Result<()> {
-    output::check(&[Output::Model(Some(&args.out))], &args.rasters.and(&args.labels))?;
+    output::check(&[Output::Model(Some(&args.out))], &args.rasters.and(&args.labels.path))?;
     let scene = args.rasters.open()?;
-    let labels = Labels::read(&args.labels, &scene)?;
+    let labels = args.labels.read(&scene)?;
     let recipe = if args.textbook { Recipe::Textbook } else { Recipe::Modern };
     let settings = Settings { recipe, hidden: args.hidden, epochs: args.epochs, seed: args.seed };
     let model = Model::train(&scene, &labels, &settings)
-        .map_err(|error| with_file_name(error, &args.out, &args.labels))?;
+        .map_err(|error| with_file_name(error, &args.out, &args.labels.path))?;
     model.save(&args.out)?;
 
     let Evaluation { confusion, no_data } = model.evaluate(&scene, &labels)?;
@@ -169,10 +224,10 @@ fn map(args: &Map) -> Result<()> {
 fn eval(args: &Eval) -> Result<()> {
     let model = Model::load(&args.model)?;
     let scene = args.rasters.open()?;
-    let labels = Labels::read(&args.labels, &scene)?;
+    let labels = args.labels.read(&scene)?;
     let evaluation = model
         .evaluate(&scene, &labels)
-        .map_err(|error| with_file_name(error, &args.model, &args.labels))?;
+        .map_err(|error| with_file_name(error, &args.model, &args.labels.path))?;
     let Evaluation { confusion, no_data } = evaluation;
     let names: Vec<_> = model.classes().iter().map(|class| class.name.as_str()).collect();
     let mut out = io::stdout().lock();
@@ -198,10 +253,6 @@ fn eval(args: &Eval) -> Result<()> {
     note_no_data(&mut out, no_data)?;
     writeln!(out)?;
     Ok(write_confusion(&mut out, &names, &confusion)?)
-}
-
-fn printable(name: &str) -> String {
-    name.replace(char::is_control, " ")
 }
 
 fn note_no_data(out: &mut impl Write, pixels: usize) -> io::Result<()> {

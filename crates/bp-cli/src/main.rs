@@ -2,13 +2,15 @@
 
 mod cluster;
 mod compare;
-mod eval;
+mod evidence;
 mod export;
+mod files;
 mod forecast;
 mod land;
 mod options;
 mod predict;
 mod report;
+mod show;
 mod train;
 
 use std::process::ExitCode;
@@ -32,7 +34,8 @@ struct Cli {
 enum Command {
     Train(Box<train::Args>),
     Predict(predict::Args),
-    Eval(eval::Args),
+    Eval(evidence::eval::Args),
+    Show(show::Args),
     Compare(compare::Args),
     Export(export::Args),
     Cluster(cluster::Args),
@@ -46,7 +49,8 @@ fn main() -> ExitCode {
     let result = match cli_kit::arguments::<Cli>().command {
         Command::Train(args) => return cli_kit::finish("bp", train::run(*args)),
         Command::Predict(args) => predict::run(args),
-        Command::Eval(args) => eval::run(args),
+        Command::Eval(args) => evidence::eval::run(args),
+        Command::Show(args) => show::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Export(args) => export::run(args),
         Command::Cluster(args) => cluster::run(args),

@@ -1,11 +1,10 @@
 //! Arguments that several subcommands share, and parsers for their values.
 
-use std::io;
 use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::Result;
-use bp_table::{Columns, Dataset, Hidden, Scaling, Schema, Sheet, Targets, Task};
+use bp_table::{Columns, Dataset, Hidden, Scaling, Sheet, Targets, Task};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cli_kit::output::Output;
 
@@ -14,19 +13,6 @@ use crate::report;
 /// Whether a path stands for the standard input or output.
 pub fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
-}
-
-/// Opens a table, or the standard input for `-`.
-pub fn open(path: &Path) -> Result<Sheet<'static>> {
-    Ok(match is_standard(path) {
-        true => Sheet::from_reader("standard input", io::stdin()),
-        false => Sheet::open(path),
-    }?)
-}
-
-/// Reads a table with the columns and scaling of a model.
-pub fn read_as(path: &Path, schema: &Schema) -> Result<Dataset> {
-    Dataset::read_as(open(path)?, schema).map_err(report::for_model)
 }
 
 /// Refuses outputs that would replace an input, even one that comes through the standard input.
@@ -107,8 +93,8 @@ pub struct InputArgs {
     /// Take these inputs for categories, even if they hold numbers
     #[arg(long, value_name = "NAMES")]
     text: Vec<String>,
-    /// Accept inputs that are empty or NA: the net sees the column's mean
-    #[arg(long)]
+    /// Has no effect, since gaps are always filled
+    #[arg(long, hide = true)]
     fill_missing: bool,
     /// How number inputs are scaled [default: auto]
     #[arg(long, value_parser = one_of([
@@ -133,7 +119,7 @@ impl InputArgs {
             text: names(&self.text, sheet),
             weight: None,
             scaling: self.scaling.unwrap_or(scaling),
-            fill_missing: self.fill_missing,
+            fill_missing: true,
         }
     }
 }
@@ -160,8 +146,7 @@ pub struct ColumnArgs {
 
 impl ColumnArgs {
     /// Reads a table to learn from, and says what was made of its columns.
-    pub fn read(&self, table: &Path, scaling: Scaling) -> Result<Dataset> {
-        let sheet = open(table)?;
+    pub fn read(&self, sheet: Sheet, scaling: Scaling) -> Result<Dataset> {
         let targets = if self.target.is_empty() {
             Targets::Last(self.last.unwrap_or(1).into())
         } else {

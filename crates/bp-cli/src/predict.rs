@@ -3,11 +3,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use bp_core::file::{kind, load_with};
-use bp_table::{Clusters, Field, ModelFile, Schema, Sheet, TableModel};
+use bp_table::{Clusters, Extras, Field, ModelFile, Schema, Sheet, TableModel};
 use cli_kit::output::{self, Output};
 use sheet::name_key;
 
-use crate::options::{check_files, is_standard, names, open};
+use crate::files::FileArgs;
+use crate::options::{check_files, is_standard, names};
 use crate::report;
 
 const EXAMPLES: &str = "Examples:
@@ -25,12 +26,17 @@ pub struct Args {
     /// Add each class's probability
     #[arg(short, long)]
     probabilities: bool,
+    /// Add a column that names the inputs which are far outside their training range
+    #[arg(long)]
+    mark: bool,
     /// Copy these columns in front of the answers
     #[arg(long, value_name = "NAMES")]
     keep: Vec<String>,
     /// Write to a file
     #[arg(short, long, value_name = "CSV")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    files: FileArgs,
 }
 
 enum Model {
@@ -54,9 +60,16 @@ pub fn run(args: Args) -> Result<()> {
         Clusters::KIND => Clusters::from_bytes(bytes).map(Model::Clusters),
         _ => TableModel::from_bytes(bytes).map(Model::Table),
     })?;
-    let sheet = open(&args.table)?;
+    let sheet = args.files.open(&args.table)?;
     let keep = names(&args.keep, &sheet);
     if let Some(path) = path {
+        let is_binary =
+            |end: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
+        ensure!(
+            !["xlsx", "xls", "ods", "mat"].iter().any(is_binary),
+            "{}: answers are written as CSV; choose a name that ends in .csv",
+            path.display()
+        );
         ensure!(
             !is_source_table(path, model.schema(), &keep),
             "{}: answers never replace a table of the model's inputs; choose another name, or remove this file",
@@ -64,14 +77,21 @@ pub fn run(args: Args) -> Result<()> {
         );
     }
     let write = |out: &mut dyn Write| {
-        let unknown = match model {
-            Model::Table(model) => model.write_predictions(sheet, &keep, args.probabilities, out),
+        let remarks = match model {
+            Model::Table(model) => model.write_answers(
+                sheet,
+                &Extras { keep, probabilities: args.probabilities, marks: args.mark },
+                out,
+            ),
             Model::Clusters(model) => {
-                ensure!(!args.probabilities, "clusters have no probabilities");
-                model.write_predictions(sheet, &keep, out)
+                ensure!(
+                    !args.probabilities && !args.mark,
+                    "clusters have no probabilities or marks"
+                );
+                model.write_answers(sheet, &keep, out)
             }
         };
-        report::unknown(&unknown.map_err(report::for_model)?);
+        report::remarks(&args.table, &remarks.map_err(report::for_model)?);
         Ok(())
     };
     match path {

@@ -3,39 +3,40 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use bp_table::{Columns, Dataset, Error, Evaluation, Series, Sheet, Unknown};
+pub use bp_table::short;
+use bp_table::{
+    Columns, Dataset, Error, Evaluation, Gaps, Outside, Remarks, Series, Sheet, Unknown,
+};
 use cli_kit::note;
 use sheet::Fault;
+
+use crate::files::with_flag;
+
+/// The most columns that get a remark of one kind.
+const LISTED_COLUMNS: usize = 10;
 
 /// Reads a table to learn from, and says what was made of its columns.
 pub fn read(sheet: Sheet, columns: &Columns) -> Result<Dataset> {
     let path = sheet.path().to_owned();
     let data = Dataset::read(sheet, columns).map_err(with_remedy)?;
     describe(&path, &data);
+    remarks(&path, data.remarks());
     Ok(data)
 }
 
 fn with_remedy(error: Error) -> anyhow::Error {
-    let remedy = match &error {
-        Error::Sheet(sheet::Error { fault: Fault::EmptyCell, .. }) => {
-            "--fill-missing accepts empty inputs"
-        }
-        Error::Sheet(sheet::Error { fault: Fault::NotANumber(_), .. }) => {
-            "--fill-missing accepts NA in inputs, and --text or --task classification takes a column for categories"
-        }
-        _ => return error.into(),
-    };
-    anyhow!("{error}. Mend the cell, or leave the column out with --ignore; {remedy}")
+    match &error {
+        Error::Sheet(sheet::Error { fault: Fault::NotANumber(_), .. }) => anyhow!(
+            "{error}. Mend the cell, or leave the column out with --ignore; --text or --task classification takes a column for categories"
+        ),
+        _ => for_model(error),
+    }
 }
 
 /// An error in a table that a model was to read, with the remedy.
 pub fn for_model(error: Error) -> anyhow::Error {
-    match &error {
-        Error::Sheet(sheet::Error { fault: Fault::EmptyCell | Fault::NotANumber(_), .. }) => {
-            anyhow!(
-                "{error}. Mend the cell; a model trained with --fill-missing accepts inputs that are empty or NA"
-            )
-        }
+    match error {
+        Error::Sheet(error) => with_flag(error),
         _ => error.into(),
     }
 }
@@ -54,11 +55,16 @@ fn describe(path: &Path, data: &Dataset) {
             }
         }
     }
-    for (name, reason) in data.unused().iter().take(10) {
-        note(format_args!("Left out {name:?}: {reason}"));
-    }
-    if data.unused().len() > 10 {
-        note(format_args!("Left out {} more such columns", data.unused().len() - 10));
+    note_columns(data.unused(), "were left out", |(name, reason)| {
+        format!("Left out {name:?}: {reason}")
+    });
+}
+
+/// Makes a remark on each of the first columns, and counts the others, which share the same `fate`.
+fn note_columns<T>(columns: &[T], fate: &str, remark: impl Fn(&T) -> String) {
+    columns.iter().take(LISTED_COLUMNS).map(remark).for_each(note);
+    if columns.len() > LISTED_COLUMNS {
+        note(format_args!("{} more columns {fate}", columns.len() - LISTED_COLUMNS));
     }
 }
 
@@ -74,7 +80,12 @@ pub fn series(path: &Path, series: &Series) {
         "{}: {count} values of {name:?}, taken to run {end} first, {by}",
         path.display()
     ));
-    if let Some(line) = order.and_then(|order| order.gap_line) {
+    for (column, count) in series.bridged() {
+        note(format_args!(
+            "Column {column:?}: filled {count} missing values by a straight line between their neighbours"
+        ));
+    }
+    if let Some(line) = order.and_then(|order| order.gap_line).filter(|_| !series.has_calendar()) {
         note(format_args!("Rows count as evenly spaced, but the dates skip at line {line}"));
     }
 }
@@ -88,12 +99,42 @@ pub fn tasks(data: &Dataset) {
     }
 }
 
-pub fn unknown(categories: &[Unknown]) {
-    for Unknown { column, cells, line, text } in categories {
+/// Says which rows of a table were skipped, and which cells were filled, unknown or far from those of training.
+pub fn remarks(path: &Path, remarks: &Remarks) {
+    let path = path.display();
+    for Gaps { column, cells, line } in &remarks.skipped {
+        note(format_args!(
+            "{path}: skipped {cells} rows with no {column:?} (first on line {line})"
+        ));
+    }
+    note_columns(&remarks.filled, "had cells filled", |Gaps { column, cells, line }| {
+        format!(
+            "{path}: filled {cells} missing cells of {column:?} (first on line {line}) with the training mean, or with no category"
+        )
+    });
+    for Unknown { column, cells, line, text } in &remarks.unknown {
         note(format_args!(
             "Column {column:?}: {cells} cells are in no category of the model (first {text:?}, line {line}), so the other columns decided those rows"
         ));
     }
+    note_columns(&remarks.outside, "go far outside their range", |outside| {
+        let Outside { column, cells, lines, range } = outside;
+        let [low, high] = range.map(short);
+        let more = if *cells > lines.len() as u64 {
+            format!(" and on, {cells} in all")
+        } else {
+            String::new()
+        };
+        let lines = Vec::from_iter(lines.iter().map(u64::to_string)).join(", ");
+        format!(
+            "{path}, line {lines}{more}: {column:?} is far outside the training range of {low} to {high}, so the answer is unreliable"
+        )
+    });
+}
+
+/// A name that cannot steer the terminal.
+pub fn printable(name: &str) -> String {
+    name.replace(char::is_control, " ")
 }
 
 /// The accuracy, the mean squared error, or both.
@@ -105,13 +146,4 @@ pub fn summary(evaluation: &Evaluation) -> String {
 
 pub fn percent(share: f64) -> String {
     format!("{:.2}%", 100.0 * share)
-}
-
-/// A number to four significant digits.
-pub fn short(number: f64) -> String {
-    match number.abs().log10().floor() {
-        power @ -4.0..7.0 => format!("{number:.0$}", (3.0 - power).max(0.0) as usize),
-        _ if number == 0.0 => "0".into(),
-        _ => format!("{number:.3e}"),
-    }
 }

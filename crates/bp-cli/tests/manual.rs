@@ -83,7 +83,9 @@ fn the_fixtures_are_what_this_file_makes() {
 
 #[test]
 fn every_command_of_the_manual_runs() {
-    for (page, subject) in [("tables.md", "tables/"), ("landcover.md", "land/")] {
+    for (page, subject) in
+        [("tables.md", "tables/"), ("forecasts.md", "tables/"), ("landcover.md", "land/")]
+    {
         let folder = tempfile::tempdir().unwrap();
         for (name, bytes) in samples() {
             let Some(name) = name.strip_prefix(subject) else { continue };

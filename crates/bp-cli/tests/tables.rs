@@ -86,14 +86,65 @@ fn train_eval_and_predict_need_no_flags() {
 }
 
 #[test]
+fn evidence_is_printed_and_reported_in_the_language_of_the_locale() {
+    let folder = Folder::new();
+    let line =
+        "train t.csv --inputs length,mass,colour --target weight --epochs 30 --report r.html";
+    let mut train = folder.command(&format!("{line} --folds 3 --test t.csv --importance --json"));
+    let scores = printed(train.env_remove("LANGUAGE").env("LC_ALL", "zh_CN.UTF-8"));
+    let scores: Value = serde_json::from_str(&scores).unwrap();
+    for basis in ["folds", "test"] {
+        let weight = &scores[basis]["targets"][0];
+        assert_eq!(scores[basis]["rows"], 200);
+        assert!(
+            3.0 * weight["rmse"].as_f64().unwrap() < weight["baseline"]["rmse"].as_f64().unwrap()
+        );
+    }
+    assert_eq!(scores["importance"][2]["column"], "mass");
+    assert!(!cfg!(target_os = "linux") || folder.read("r.html").contains("3 折交叉验证"));
+    assert!(folder.run(&format!("{line} --lang en")).contains("MAPE"));
+    assert!(folder.read("r.html").contains("Residuals"));
+}
+
+#[test]
+fn the_weights_that_are_shown_give_the_answers() {
+    let folder = Folder::new();
+    folder.run("train t.csv --inputs length --target weight --hidden none --epochs 9 --out m");
+    let model: Value = serde_json::from_str(&folder.run("show m --json")).unwrap();
+    let number = |path: &str| model.pointer(path).unwrap().as_f64().unwrap();
+    let scaled = (0.9 - number("/inputs/0/centre")) / number("/inputs/0/spread");
+    let output = scaled * number("/heads/0/nets/0/layers/0/weights/0/0")
+        + number("/heads/0/nets/0/layers/0/biases/0");
+    let output = output * number("/heads/0/nets/0/outputs/0/spread")
+        + number("/heads/0/nets/0/outputs/0/centre");
+    let expected =
+        output * number("/heads/0/targets/0/spread") + number("/heads/0/targets/0/centre");
+    fs::write(folder.path("row.csv"), "length\n0.9\n").unwrap();
+    let answer: f64 = folder.run("predict m row.csv").lines().nth(1).unwrap().parse().unwrap();
+    assert!((answer - expected).abs() < 1e-3, "{answer} against {expected}");
+    assert!(folder.run("show m").contains("\n2 weights and biases"));
+}
+
+#[test]
+fn classes_between_apostrophes_are_printed_as_written() {
+    let folder = Folder::new();
+    fs::write(folder.path("q.csv"), "x,class\n0,'-1'\n1,'1'\n").unwrap();
+    folder.run("train q.csv --out m");
+    assert_eq!(folder.run("predict m q.csv"), "class\n'-1'\n'1'\n");
+    assert!(folder.run("eval m q.csv").contains(" '-1' '1' "));
+}
+
+#[test]
 fn every_net_rule_and_remedy_learns() {
     let folder = Folder::new();
-    let rules = "adam sgd online gd gdm gda gdx rprop scg lm".split(' ');
+    let rules = "adam sgd online gd gdm gda gdx rprop scg lm br".split(' ');
     let others = [
         "--net perceptron",
         "--net rbf --hidden 30",
         "--net cascade --hidden 3",
         "--textbook --epochs 500",
+        "--rule lm --hidden 4 --init ga:10,5",
+        "--rule lm --hidden 4 --init pso",
         "--hidden none --class-weights large=2",
         "--search 2,8 --epochs 50 --class-weights balanced --noise 0.05 --l2 0.0001",
         "--rule gdx --hidden classes --activation bipolar --init nguyen-widrow --code binary",
@@ -106,7 +157,7 @@ fn every_net_rule_and_remedy_learns() {
         folder.run(&format!("train t.csv --ignore weight --out m {flags}"));
         assert!(folder.score("eval m t.csv --json", "accuracy") > 0.9, "{flags}");
     }
-    assert_eq!(folder.run("compare t.csv --epochs 5 --curve c.svg").lines().count(), 11);
+    assert_eq!(folder.run("compare t.csv --epochs 5 --curve c.svg").lines().count(), 12);
     assert!(folder.read("c.svg").contains("rprop"));
 }
 
@@ -145,14 +196,14 @@ fn mistakes_are_named_and_nothing_is_lost() {
     let folder = Folder::new();
     folder.run("train t.csv --epochs 1 --out m");
     let table = folder.read("t.csv");
-    fs::write(folder.path("bad.csv"), format!("{table}201,,1,blue,1,small\n")).unwrap();
+    fs::write(folder.path("bad.csv"), format!("{table}201,long,1,blue,1,small\n")).unwrap();
     fs::write(folder.path("old.csv"), "old").unwrap();
     let cases = [
         ("train t.csv --out ./t.csv", "would overwrite an input"),
         ("predict m t.csv --out m", "would overwrite an input"),
         ("train t.csv --out x --curve x", "two outputs"),
         ("train t.csv --out nowhere/x", "nowhere/x"),
-        ("train bad.csv --out x", "bad.csv, line 202, column 2 (length): the cell is empty"),
+        ("train bad.csv --out x", "bad.csv, line 202, column 2 (length): \"long\" is not a number"),
         ("predict m bad.csv --out old.csv", "line 202"),
         ("train t.csv --out x --target price", "there is no column \"price\""),
         ("train t.csv --out x --net rbf --rate 0.1", "are for --net mlp"),
@@ -161,6 +212,10 @@ fn mistakes_are_named_and_nothing_is_lost() {
         ("eval t.csv m", "t.csv: not a model file"),
         ("train t.csv --out x --hidden 1000000", "limit of 8192 units"),
         ("train t.csv --out x --net cascade --hidden 1001", "at most 1000 hidden units"),
+        ("train t.csv --out x --report old.csv", "a report replaces only a report"),
+        ("train t.csv --out x --folds 201", "more than the 200 rows"),
+        ("train t.csv --out x --encoding gb", "no known encoding"),
+        ("predict m t.csv --out x.xlsx", "written as CSV"),
         ("cluster t.csv --grid 100x100", "1 to 4096 units"),
         ("cluster t.csv --keep price --out x", "there is no column"),
         ("forecast t.csv --steps 1000001", "from 1 to 1,000,000"),
@@ -199,6 +254,7 @@ fn a_closed_pipe_ends_quietly() {
         "predict m t.csv",
         "eval m t.csv",
         "eval m t.csv --json",
+        "show m --weights",
         "compare t.csv",
         "cluster t.csv",
         "forecast t.csv --hidden 1 --lags 1",
@@ -231,7 +287,7 @@ fn many_classes_are_scored_without_a_table_of_their_pairs() {
     let rows = String::from_iter((0..240).map(|row| format!("{}.5,k{}\n", row / 2, row / 2)));
     fs::write(folder.path("k.csv"), format!("x,kind\n{rows}")).unwrap();
     folder.run("train k.csv --epochs 1 --out m");
-    assert!(folder.run("eval m k.csv").lines().all(|line| line.len() < 60));
+    assert!(folder.run("eval m k.csv").lines().all(|line| line.len() < 100));
     let scores: Value = serde_json::from_str(&folder.run("eval m k.csv --json")).unwrap();
     let table: Vec<Vec<u64>> =
         serde_json::from_value(scores["targets"][0]["confusion"].clone()).unwrap();
@@ -328,8 +384,14 @@ fn onnx_runtime_gives_the_same_answers() {
     let gaps = "201,,5,blue,90,large\n202,0.1,,,10,small\n";
     fs::write(folder.path("gaps.csv"), folder.read("t.csv") + gaps).unwrap();
     fs::write(folder.path("new.csv"), folder.read("t.csv") + "203,0.5,1,green,50,small\n").unwrap();
+    // As floats, these Unix times would all be one.
+    let table = folder.read("t.csv");
+    let times = Vec::from_iter(table.lines().map(|line| line.replacen(",0.", ",1700000000.", 1)));
+    fs::write(folder.path("times.csv"), times.join("\n")).unwrap();
     let cases = [
         ("gaps.csv --fill-missing", "gaps.csv"),
+        ("gaps.csv", "gaps.csv"),
+        ("times.csv --hidden 8", "times.csv"),
         ("t.csv --fill-missing", "gaps.csv"),
         ("t.csv --activation tanh --scaling range", "new.csv"),
         ("t.csv --activation logistic --inputs colour", "new.csv"),
@@ -338,7 +400,8 @@ fn onnx_runtime_gives_the_same_answers() {
         ("t.csv --output-activation logistic --levels 0.1,0.9", "t.csv"),
     ];
     for (training, table) in cases {
-        folder.run(&format!("train {training} --last 2 --epochs 10 --out m"));
+        let epochs = if training.contains("--") { "--epochs 10" } else { "" };
+        folder.run(&format!("train {training} --last 2 {epochs} --out m"));
         folder.run("export m --out m.onnx");
         let mut check = Command::new(&python);
         check.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/onnx_runtime.py"));

@@ -6,60 +6,63 @@ use std::io::{self, Write};
 use bp_core::ndarray::ArrayView2;
 use sheet::{Row, Sheet, as_text, name_key};
 
-use crate::schema::{locate, width};
-use crate::{Error, Field};
+use crate::remarks::Tally;
+use crate::schema::{Reading, locate, width};
+use crate::{Error, Field, Remarks};
 
 /// A batch has up to this many rows, and fewer if they would be over this many values.
 const BATCH_ROWS: usize = 512;
 const BATCH_VALUES: usize = 1 << 20;
 
-/// A text input that held categories which the model has no input for. Those cells are encoded as all zeros.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unknown {
-    /// The column's name.
-    pub column: String,
-    /// The number of such cells.
-    pub cells: u64,
-    /// The line of the first.
-    pub line: u64,
-    /// The text of the first.
-    pub text: String,
+/// Encoded rows.
+pub(crate) struct Batch<'a> {
+    pub inputs: ArrayView2<'a, f32>,
+    /// The row and the field of each number that is far outside its training range, in order.
+    pub outside: &'a [(usize, &'a Field)],
 }
 
 /// Calls `answer` with each batch of inputs and with whatever `extract` collected from the same rows.
+///
+/// A row for which `extract` returns `false` is skipped.
 pub(crate) fn for_each<T>(
     mut sheet: Sheet,
     fields: &[Field],
-    mut extract: impl FnMut(Row, &mut Vec<T>) -> Result<(), Error>,
-    mut answer: impl FnMut(ArrayView2<f32>, &[T]) -> Result<(), Error>,
-) -> Result<Vec<Unknown>, Error> {
-    let columns = locate(fields, &sheet)?;
+    mut extract: impl FnMut(Row, &mut Vec<T>) -> Result<bool, Error>,
+    mut answer: impl FnMut(Batch, &[T]) -> Result<(), Error>,
+) -> Result<Remarks, Error> {
+    let places = locate(fields, &sheet)?;
     let width = width(fields);
-    let mut unknown: Vec<Option<Unknown>> = vec![None; fields.len()];
+    let batch_rows = (BATCH_VALUES / width).clamp(1, BATCH_ROWS);
+    let mut tallies = vec![Tally::default(); fields.len()];
     let mut values = Vec::new();
     let mut extracted = Vec::new();
+    let mut outside = Vec::new();
     loop {
-        for _ in 0..(BATCH_VALUES / width).clamp(1, BATCH_ROWS) {
+        let mut rows = 0;
+        while rows < batch_rows {
             let Some(row) = sheet.next_row()? else { break };
-            for ((field, &column), unknown) in fields.iter().zip(&columns).zip(&mut unknown) {
-                let cell = row.cell(column)?;
-                if !field.encode(cell, &mut values).map_err(|fault| row.fault(column, fault))? {
-                    let column = field.name.clone();
-                    let text = cell.text.into();
-                    unknown
-                        .get_or_insert(Unknown { column, cells: 0, line: row.line(), text })
-                        .cells += 1;
+            if !extract(row, &mut extracted)? {
+                continue;
+            }
+            for ((field, place), tally) in fields.iter().zip(&places).zip(&mut tallies) {
+                let cell = place.cell(row)?;
+                let reading = field.encode(cell, &mut values);
+                let reading = reading.map_err(|fault| row.fault(place.column, fault))?;
+                if reading != Reading::Usual {
+                    tally.see(field, reading, row.line(), cell.text);
+                    outside.extend((reading == Reading::Outside).then_some((rows, field)));
                 }
             }
-            extract(row, &mut extracted)?;
+            rows += 1;
         }
-        if values.is_empty() {
-            return Ok(unknown.into_iter().flatten().collect());
+        if rows == 0 {
+            return Ok(Remarks::of_inputs(tallies));
         }
-        let inputs = ArrayView2::from_shape((values.len() / width, width), &values);
-        answer(inputs.expect("rows are whole"), &extracted)?;
+        let inputs = ArrayView2::from_shape((rows, width), &values).expect("rows are whole");
+        answer(Batch { inputs, outside: &outside }, &extracted)?;
         values.clear();
         extracted.clear();
+        outside.clear();
     }
 }
 
@@ -71,8 +74,8 @@ pub(crate) fn write_csv(
     fields: &[Field],
     (keep, names): (&[String], Vec<String>),
     out: impl Write,
-    mut answer: impl FnMut(ArrayView2<f32>, &mut Vec<String>) -> Result<(), Error>,
-) -> Result<Vec<Unknown>, Error> {
+    mut answer: impl FnMut(Batch, &mut Vec<String>) -> Result<(), Error>,
+) -> Result<Remarks, Error> {
     let kept = keep.iter().map(|name| sheet.column(name)).collect::<Result<Vec<_>, _>>()?;
     locate(fields, &sheet)?;
     let mut out = csv::Writer::from_writer(out);
@@ -86,19 +89,19 @@ pub(crate) fn write_csv(
 
     let extract = |row: Row, cells: &mut Vec<String>| {
         cells.extend(kept.iter().map(|&column| row.text(column).to_owned()));
-        Ok(())
+        Ok(true)
     };
     let mut answers = Vec::new();
-    let unknown = for_each(sheet, fields, extract, |inputs, cells| {
+    let remarks = for_each(sheet, fields, extract, |batch, cells| {
         answers.clear();
-        answer(inputs, &mut answers)?;
+        answer(batch, &mut answers)?;
         for (row, answers) in answers.chunks(names.len()).enumerate() {
             write_row(&mut out, cells[row * kept.len()..][..kept.len()].iter().chain(answers))?;
         }
         Ok(())
     })?;
     out.flush()?;
-    Ok(unknown)
+    Ok(remarks)
 }
 
 pub(crate) fn write_row(

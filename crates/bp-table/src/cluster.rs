@@ -7,11 +7,10 @@ use bp_core::ndarray::{Array2, ArrayView2};
 use classic_nets::{Art, ArtKind, ArtSettings, Som, SomSettings};
 use sheet::Sheet;
 
-use crate::batches::{self, Unknown};
 use crate::limits::check_weights;
 use crate::map::Map;
 use crate::schema::width;
-use crate::{Dataset, Error, Schema};
+use crate::{Dataset, Error, Remarks, Schema, Unknown, batches};
 
 /// The kind of net that finds the clusters.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,15 +93,25 @@ impl Clusters {
         keep: &[String],
         out: impl Write,
     ) -> Result<Vec<Unknown>, Error> {
+        Ok(self.write_answers(sheet, keep, out)?.unknown)
+    }
+
+    /// [`Self::write_predictions`] that tells all that was unusual in the rows.
+    pub fn write_answers(
+        &self,
+        sheet: Sheet,
+        keep: &[String],
+        out: impl Write,
+    ) -> Result<Remarks, Error> {
         let names: &[&str] = match self.net {
             ClusterNet::Som(_) => &["cluster", "row", "column"],
             ClusterNet::Art(_) => &["cluster"],
         };
         let names = names.iter().map(|&name| name.into()).collect();
-        batches::write_csv(sheet, &self.schema.inputs, (keep, names), out, |inputs, cells| {
+        batches::write_csv(sheet, &self.schema.inputs, (keep, names), out, |batch, cells| {
             let cell =
                 |index: Option<usize>| index.map_or(String::new(), |index| (index + 1).to_string());
-            cells.extend(self.answers(inputs)?.into_iter().map(cell));
+            cells.extend(self.answers(batch.inputs)?.into_iter().map(cell));
             Ok(())
         })
     }

@@ -29,7 +29,7 @@ impl Default for Targets {
 }
 
 /// Which columns to use, and how. By default the last is the target and the types are inferred.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Columns {
     /// The columns to predict.
     pub targets: Targets,
@@ -45,8 +45,23 @@ pub struct Columns {
     pub weight: Option<String>,
     /// How number inputs are scaled. Under [`Scaling::Auto`], a long-tailed column also gets a compressed copy.
     pub scaling: Scaling,
-    /// Whether an input may be missing. The net then sees the column's mean, and that it was missing.
+    /// Whether an input may be missing, as it may by default. The net then sees the column's mean, and that it was missing.
     pub fill_missing: bool,
+}
+
+impl Default for Columns {
+    fn default() -> Self {
+        Self {
+            targets: Targets::default(),
+            task: None,
+            inputs: Vec::new(),
+            ignore: Vec::new(),
+            text: Vec::new(),
+            weight: None,
+            scaling: Scaling::default(),
+            fill_missing: true,
+        }
+    }
 }
 
 /// Why a column was left out without being asked.
@@ -62,6 +77,8 @@ pub enum Unused {
     Identifier,
     /// It holds dates, times or durations, too many to be categories.
     Times,
+    /// Most of its cells are empty, and the others differ. Merged cells look so.
+    Sparse,
 }
 
 impl fmt::Display for Unused {
@@ -72,6 +89,9 @@ impl fmt::Display for Unused {
             Self::Constant => "it never changes",
             Self::Identifier => "it only tells rows apart, like an id, a name or a date",
             Self::Times => "it holds dates or times; to learn from them, write them as numbers",
+            Self::Sparse => {
+                "most of it is empty and the rest all differs; if cells were merged, fill them in"
+            }
         })
     }
 }

@@ -9,10 +9,10 @@ use crate::Error;
 use crate::columns::{Columns, Task, Unused};
 use crate::labels::Labels;
 use crate::limits::{MAX_CATEGORIES, MAX_CLASSES};
-use crate::scale::{Compression, Scale, mean};
+use crate::scale::{Compression, Scale};
 use crate::schema::{Coding, Field, Fill};
+use crate::series::holds_times;
 use crate::table::{Column, Table, is_missing, require_number};
-use crate::time::holds_times;
 
 /// With fewer rows, a column of distinct values is not taken for an identifier.
 const ROWS_TO_JUDGE: usize = 10;
@@ -41,11 +41,10 @@ pub(crate) fn input(
 ) -> Result<Result<Field, Unused>, Error> {
     let may_drop = !hints.used && !hints.text;
     let is_judged = may_drop && table.rows() >= ROWS_TO_JUDGE;
-    let filled = column.cells().filter(|cell| !cell.is_empty()).count();
-    if filled == 0 {
+    if column.cells().all(Cell::is_empty) {
         return Ok(Err(Unused::Empty));
     }
-    let coding = if !hints.text && holds_numbers(column) {
+    let coding = if !hints.text && holds_numbers(column) && !mixes_codes(column) {
         if is_judged && !hints.alone && is_numeric_id(column, task_is_classes) {
             return Ok(Err(Unused::Identifier));
         }
@@ -59,18 +58,19 @@ pub(crate) fn input(
             scale: Scale::fit(options.scaling, values.clone()),
             compression: compression.then(|| Compression::fit(values.clone())).flatten(),
             fill: options.fill_missing.then(|| Fill {
-                is_flagged: values.clone().count() < table.rows(),
-                value: mean(values),
+                is_flagged: column.summary.count < table.rows(),
+                value: column.summary.mean(),
             }),
         }
     } else {
+        let filled = column.cells().filter(|cell| !cell.is_empty()).count();
         let (labels, distinct) = Labels::commonest(column, MAX_CATEGORIES);
         if !hints.text && distinct > ROWS_TO_JUDGE {
             refuse_units(table, column)?;
         }
         if is_judged && distinct * 3 > filled * 2 {
-            refuse_merged(table, column, filled)?;
-            return Ok(Err(Unused::Identifier));
+            let is_sparse = filled * 2 <= table.rows();
+            return Ok(Err(if is_sparse { Unused::Sparse } else { Unused::Identifier }));
         }
         if is_judged && distinct > MOST_TIMES && holds_times(column) {
             return Ok(Err(Unused::Times));
@@ -83,20 +83,19 @@ pub(crate) fn input(
     Ok(Ok(Field::new(column, coding)))
 }
 
+/// Tells the cells of a target that hold no answer. Where classes were asked for, only empty ones do.
+pub(crate) fn target_gap_test(column: &Column, task: Option<Task>) -> fn(Cell) -> bool {
+    match task {
+        Some(Task::Classification) => |cell| cell.is_empty(),
+        None if !holds_numbers(column) => |cell| cell.is_empty() || is_unknown(cell.text),
+        _ => is_missing,
+    }
+}
+
 pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Result<Field, Error> {
     let is_numbers = task.map_or_else(|| holds_numbers(column), |task| task == Task::Regression);
-    for (row, cell) in column.cells().enumerate() {
-        if cell.is_empty() {
-            let fault =
-                "the cell is empty, in the target; remove the row, or choose another target";
-            return Err(table.error_at(row, column, Fault::Invalid(fault.into())));
-        } else if is_numbers {
-            require_number(cell).map_err(|fault| table.error_at(row, column, fault))?;
-        } else if task.is_none() && is_unknown(cell.text) {
-            let advice = "remove the row, or set the task to classification if it is one";
-            let fault = format!("{:?} looks like a missing class; {advice}", cell.text);
-            return Err(table.error_at(row, column, Fault::Invalid(fault)));
-        }
+    for (row, cell) in column.cells().enumerate().filter(|_| is_numbers) {
+        require_number(cell).map_err(|fault| table.error_at(row, column, fault))?;
     }
     let name = &column.name;
     if task.is_none() && is_numbers && table.rows() >= ROWS_TO_JUDGE && is_numeric_id(column, false)
@@ -125,13 +124,16 @@ pub(crate) fn target(table: &Table, column: &Column, task: Option<Task>) -> Resu
 }
 
 /// Whether a class marks a missing value. `-` and `none` do not, since they are often real classes.
-fn is_unknown(class: &str) -> bool {
+pub(crate) fn is_unknown(class: &str) -> bool {
     ["?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"].contains(&class)
 }
 
 /// Whether the column is one of numbers, so that any text in it is a fault.
 pub(crate) fn holds_numbers(column: &Column) -> bool {
-    let numbers = column.numbers().count();
+    let numbers = column.summary.count;
+    if numbers == column.cells().len() {
+        return true;
+    }
     let texts = column.cells().filter(|&cell| cell.number.is_none() && !is_missing(cell));
     if numbers == 0 || texts.clone().next().is_none() {
         return numbers > 0;
@@ -204,14 +206,15 @@ fn is_long_code(column: &Column) -> bool {
     first.is_some() && column.numbers().all(|number| digits(number) == first)
 }
 
-/// Refuses a column that looks like merged cells, of which a spreadsheet saves only the first.
-fn refuse_merged(table: &Table, column: &Column, filled: usize) -> Result<(), Error> {
-    let is_merged = filled > 1 && filled * 2 <= table.rows() && !column.cell(0).is_empty();
-    let Some(row) = column.cells().position(Cell::is_empty).filter(|_| is_merged) else {
-        return Ok(());
+/// Whether whole numbers stand among many codes such as `PC 17599`, and so are codes themselves.
+fn mixes_codes(column: &Column) -> bool {
+    let is_code = |cell: &Cell| {
+        cell.text.starts_with(|c: char| c.is_ascii_alphabetic())
+            && cell.text.contains(|c: char| c.is_ascii_digit())
     };
-    let fault = "the cell is empty; if it was merged with the one above, fill it in, or else leave the column out";
-    Err(table.error_at(row, column, Fault::Invalid(fault.into())))
+    column.summary.count < column.cells().len()
+        && column.cells().filter(is_code).count() * 10 >= column.summary.count.max(20)
+        && column.numbers().all(|number| number.fract() == 0.0)
 }
 
 /// Refuses amounts such as `12 kg` and `900 g`, or `$5` and `€5`, which would otherwise be taken for labels or names.

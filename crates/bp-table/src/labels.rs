@@ -42,7 +42,10 @@ impl Labels {
         if let Ok(place) = self.index.binary_search_by(|entry| entry.0.as_str().cmp(&key)) {
             return Some(self.index[place].1);
         }
-        let mut alike = self.index.iter().filter(|entry| entry.0.eq_ignore_ascii_case(&key));
+        // Models of format version 1 hold a label such as `'-1'` without its first apostrophe.
+        let old_key = key.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@']));
+        let is_alike = |known: &str| known.eq_ignore_ascii_case(&key) || Some(known) == old_key;
+        let mut alike = self.index.iter().filter(|entry| is_alike(&entry.0));
         alike.next().filter(|_| alike.next().is_none()).map(|entry| entry.1)
     }
 }

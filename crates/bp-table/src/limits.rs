@@ -1,6 +1,6 @@
 //! The largest tables and nets, which are refused before any work is spent on them.
 
-use bp_core::{Config, Rule};
+use bp_core::Config;
 
 use crate::Error;
 
@@ -53,7 +53,7 @@ pub(crate) fn check_nets(config: &Config, inputs: usize, outputs: &[usize]) -> R
     match outputs.iter().map(|&outputs| weights(outputs, 1)).max() {
         // Above its own limit, the trainer has the better message.
         Some(most @ ..=bp_core::rules::LevenbergMarquardt::MAX_PARAMETERS)
-            if config.rule == Rule::LevenbergMarquardt =>
+            if config.rule.needs_curvature() =>
         {
             check_memory("net", 20 * most * most)
         }

@@ -3,7 +3,11 @@
 use bp_core::{Config, Rule, Scaling, Schedule, hidden};
 use classic_nets::{CascadeSettings, PerceptronSettings, RbfSettings};
 
-use crate::{Dataset, Error, Method, Plan, Variant};
+use crate::recipe::{ROWS_TO_CROSS_VALIDATE, USUAL_FOLDS};
+use crate::{Dataset, Ensemble, Error, HeldOut, Method, Plan, Trained, Variant};
+
+/// With fewer rows, the score on one held-out share says too little.
+const ROWS_TO_TRUST_A_SPLIT: usize = 200;
 
 /// A kind of net that learns targets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,6 +71,8 @@ pub struct Request {
     pub validation: Option<f32>,
     /// Whether the validation rows are never trained on afterwards.
     pub no_refit: bool,
+    /// The threads that train the nets of an average, or share a large batch; 0 is one a core.
+    pub threads: Option<usize>,
     /// The seed of every random choice.
     pub seed: u64,
 }
@@ -78,24 +84,53 @@ impl Request {
     }
 
     /// The plan for `data`. `adjust` makes any further changes to each back-propagation candidate.
+    ///
+    /// Any choice but the seed and the threads asks for one net in place of the default average.
     pub fn plan<E: From<Error>>(
         &self,
         data: &Dataset,
         adjust: impl Fn(&mut Config) -> Result<(), E>,
     ) -> Result<Plan, E> {
-        let mut plan = Plan::for_data(data);
+        let untouched = Plan::single_net(data);
+        let mut plan = untouched.clone();
         plan.method = match plan.method {
             Method::Backprop(defaults) if self.net == NetKind::Mlp => {
                 Method::Backprop(self.candidates(defaults, data, adjust)?)
             }
             _ => self.classic_method(data)?,
         };
-        // The classic nets hold out what they need themselves.
-        let uses_every_row = self.net != NetKind::Mlp || self.textbook && self.patience.is_none();
+        let uses_every_row = self.textbook && self.patience.is_none();
         let usual_share = if uses_every_row { 0.0 } else { plan.validation };
         plan.validation = self.validation.unwrap_or(usual_share);
         plan.refit &= !self.no_refit && self.epochs.is_none();
+        // A classic net is checked on the held-out rows, and then learns them too.
+        plan.refit |= self.net != NetKind::Mlp && !self.no_refit && self.validation.is_none();
+
+        let has_no_choice =
+            *self == Self { seed: self.seed, threads: self.threads, ..Self::default() };
+        let is_unadjusted = || match &untouched.method {
+            Method::Backprop(defaults) => {
+                let plain = self.candidates(defaults.clone(), data, |_| Ok::<_, Error>(()));
+                plain.is_ok_and(|plain| plan.method == Method::Backprop(plain))
+            }
+            _ => false,
+        };
+        if has_no_choice
+            && is_unadjusted()
+            && let Method::Ensemble(ensemble) = Plan::for_data(data).method
+        {
+            let threads = self.threads.unwrap_or(ensemble.threads);
+            plan.method = Method::Ensemble(Ensemble { threads, ..ensemble });
+        }
         Ok(plan.seeded(self.seed))
+    }
+
+    /// The number of folds to cross-validate `trained` by, if it has no score yet that its table's size can bear.
+    pub fn usual_folds(&self, data: &Dataset, trained: &Trained) -> Option<usize> {
+        let is_small = (ROWS_TO_CROSS_VALIDATE..ROWS_TO_TRUST_A_SPLIT).contains(&data.rows());
+        let has_own_split = self.textbook || self.validation.is_some() || self.no_refit;
+        let has_folds = trained.held_out.as_ref().and_then(HeldOut::folds).is_some();
+        (is_small && !has_own_split && !has_folds).then_some(USUAL_FOLDS)
     }
 
     fn candidates<E>(
@@ -107,13 +142,18 @@ impl Request {
         let rule = self.rule.unwrap_or(Variant::Adam);
         let mut configs = if self.textbook {
             vec![Config::textbook(Hidden::TEXTBOOK.layers(data)[0])]
-        } else if rule == Variant::Adam && self.epochs.is_none() && self.hidden.is_none() {
+        } else if self.validation == Some(0.0) || self.epochs.is_some() {
+            vec![rule.config(data)]
+        } else if rule != Variant::Adam {
+            rule.candidates(data)
+        } else if self.hidden.is_none() {
             defaults
         } else {
             vec![rule.config(data)]
         };
         for config in &mut configs {
             self.apply(config, data);
+            config.threads = self.threads.unwrap_or(config.threads);
             adjust(config)?;
         }
         configs.dedup();

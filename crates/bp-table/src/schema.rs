@@ -1,12 +1,14 @@
 //! A model's columns, and how their cells become a net's inputs and targets.
 
 use bp_core::ndarray::Array2;
-use sheet::{Cell, Fault, Sheet};
+use sheet::{Cell, Fault, Row, Sheet};
 
-use crate::Error;
+use crate::infer::is_unknown;
 use crate::labels::Labels;
+use crate::remarks::Tally;
 use crate::scale::{Compression, Scale};
 use crate::table::{Column, Table, is_missing, require_number};
+use crate::{Error, Remarks};
 
 /// A scaled value is held within this, so that no sum in a net overflows.
 const MAX_SCALED: f64 = 1e9;
@@ -17,6 +19,18 @@ pub struct Field {
     pub(crate) name: String,
     pub(crate) coding: Coding,
     pub(crate) unit: Unit,
+    pub(crate) range: Option<[f64; 2]>,
+}
+
+/// What a field made of a cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Usual,
+    Missing,
+    /// A label that it does not know.
+    Unknown,
+    /// A number that is further from the training range than half that range.
+    Outside,
 }
 
 /// The unit that a column's numbers had in training.
@@ -51,6 +65,7 @@ impl Field {
     pub(crate) fn new(column: &Column, coding: Coding) -> Self {
         Self {
             name: column.name.clone(),
+            range: matches!(coding, Coding::Number { .. }).then_some(column.summary.range),
             coding,
             unit: column.sign.map_or(Unit::Plain, Unit::Sign),
         }
@@ -64,6 +79,36 @@ impl Field {
     /// The unit that the column had in training.
     pub fn unit(&self) -> Unit {
         self.unit
+    }
+
+    /// The least and the greatest number in training. Models of format version 1 kept none.
+    pub fn range(&self) -> Option<[f64; 2]> {
+        self.range
+    }
+
+    /// Whether the numbers of a column with this `sign` are in another unit than those of training.
+    pub(crate) fn differs_in_unit(&self, sign: Option<char>) -> bool {
+        let usual_form = |sign| match sign {
+            '％' => '%',
+            '￥' | '元' => '¥',
+            other => other,
+        };
+        match self.unit {
+            _ if self.labels().is_some() => false,
+            Unit::Unknown => false,
+            Unit::Plain => sign.is_some(),
+            Unit::Sign(own) => sign.map(usual_form) != Some(usual_form(own)),
+        }
+    }
+
+    /// Whether a cell of this target holds no answer to learn from or to score.
+    pub(crate) fn lacks_answer(&self, cell: Cell) -> bool {
+        match &self.coding {
+            Coding::Number { .. } => is_missing(cell),
+            Coding::Labels { labels, .. } => {
+                cell.is_empty() || is_unknown(cell.text) && labels.find(cell).is_none()
+            }
+        }
     }
 
     /// The classes or categories, unless the column holds numbers.
@@ -93,9 +138,9 @@ impl Field {
         }
     }
 
-    /// Appends a cell's values. Returns `false` for a label that the field does not know.
+    /// Appends a cell's values.
     #[inline]
-    pub(crate) fn encode(&self, cell: Cell, values: &mut Vec<f32>) -> Result<bool, Fault> {
+    pub(crate) fn encode(&self, cell: Cell, values: &mut Vec<f32>) -> Result<Reading, Fault> {
         match &self.coding {
             Coding::Number { scale, compression, fill } => {
                 let filled = fill.filter(|_| is_missing(cell));
@@ -107,7 +152,13 @@ impl Field {
                 values.extend(
                     fill.filter(|fill| fill.is_flagged).map(|_| f32::from(filled.is_some())),
                 );
-                Ok(true)
+                let is_far =
+                    |[low, high]: [f64; 2]| (number - low.midpoint(high)).abs() > high - low;
+                Ok(match filled {
+                    Some(_) => Reading::Missing,
+                    None if self.range.is_some_and(is_far) => Reading::Outside,
+                    None => Reading::Usual,
+                })
             }
             Coding::Labels { may_be_empty: false, .. } if cell.is_empty() => Err(Fault::EmptyCell),
             Coding::Labels { labels, .. } => {
@@ -117,7 +168,11 @@ impl Field {
                 if let Some(label) = own {
                     values[start + label] = 1.0;
                 }
-                Ok(own.is_some() || cell.is_empty())
+                Ok(match own {
+                    Some(_) => Reading::Usual,
+                    None if cell.is_empty() => Reading::Missing,
+                    None => Reading::Unknown,
+                })
             }
         }
     }
@@ -163,9 +218,45 @@ pub(crate) fn width(fields: &[Field]) -> usize {
     fields.iter().map(Field::width).sum()
 }
 
-/// Where a file has each field.
-pub(crate) fn locate(fields: &[Field], sheet: &Sheet) -> Result<Vec<usize>, Error> {
-    Ok(fields.iter().map(|field| sheet.column(&field.name)).collect::<Result<_, _>>()?)
+/// Where a file has a field.
+pub(crate) struct Place {
+    pub column: usize,
+    /// The field's unit, if the file's numbers have another.
+    wanted_unit: Option<Unit>,
+}
+
+impl Place {
+    #[inline]
+    pub fn cell<'a>(&self, row: Row<'a>) -> Result<Cell<'a>, sheet::Error> {
+        let cell = row.cell(self.column)?;
+        self.check_unit(cell).map_err(|fault| row.fault(self.column, fault))?;
+        Ok(cell)
+    }
+
+    /// Zero is the same in any unit, and is often written without one.
+    #[inline]
+    pub fn check_unit(&self, cell: Cell) -> Result<(), Fault> {
+        let has_size = || cell.number.is_some_and(|number| number != 0.0);
+        let Some(unit) = self.wanted_unit.filter(|_| has_size()) else { return Ok(()) };
+        let trained = match unit {
+            Unit::Sign(sign) => format!("the unit {sign}"),
+            _ => "no unit".into(),
+        };
+        let number = cell.number.filter(|_| cell.is_bare);
+        let text = number.map_or(cell.text.into(), |number| number.to_string());
+        Err(Fault::Invalid(format!(
+            "this column had {trained} in training, but here it has {text:?}; write it as it was in training"
+        )))
+    }
+}
+
+pub(crate) fn locate(fields: &[Field], sheet: &Sheet) -> Result<Vec<Place>, Error> {
+    let place = |field: &Field| {
+        let column = sheet.column(&field.name)?;
+        let wanted_unit = field.differs_in_unit(sheet.unit(column)).then_some(field.unit);
+        Ok(Place { column, wanted_unit })
+    };
+    fields.iter().map(place).collect()
 }
 
 /// Encodes the first columns of `table`, one for each field, and takes them out of it.
@@ -173,22 +264,28 @@ pub(crate) fn encode(
     fields: &[Field],
     table: &mut Table,
     known_labels_only: bool,
-) -> Result<Array2<f32>, Error> {
+) -> Result<(Array2<f32>, Remarks), Error> {
     // The split and the trainer each make a copy.
     table.check_size(width(fields), 3 * size_of::<f32>() * table.rows() * width(fields))?;
     let mut values = Vec::with_capacity(table.rows() * width(fields));
+    let mut tallies = vec![Tally::default(); fields.len()];
     for row in 0..table.rows() {
-        for (field, column) in fields.iter().zip(&table.columns) {
+        for ((field, column), tally) in fields.iter().zip(&table.columns).zip(&mut tallies) {
             let fault = match field.encode(column.cell(row), &mut values) {
-                Ok(false) if known_labels_only => {
+                Ok(Reading::Usual) => continue,
+                Ok(Reading::Unknown) if known_labels_only => {
                     Fault::Invalid("the model does not have this class".into())
                 }
-                Ok(_) => continue,
+                Ok(unusual) => {
+                    tally.see(field, unusual, table.line(row), column.cell(row).text);
+                    continue;
+                }
                 Err(fault) => fault,
             };
             return Err(table.error_at(row, column, fault));
         }
     }
     table.columns.drain(..fields.len());
-    Ok(Array2::from_shape_vec((table.rows(), width(fields)), values).expect("rows are whole"))
+    let values = Array2::from_shape_vec((table.rows(), width(fields)), values);
+    Ok((values.expect("rows are whole"), Remarks::of_inputs(tallies)))
 }

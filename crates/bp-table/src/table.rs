@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use sheet::{Cell, Fault, Sheet};
 
-use crate::Error;
+use crate::frame::text_cell;
 use crate::limits::{MAX_CELLS, check_memory};
 use crate::totals::{self, Totals};
+use crate::{Error, Gaps, Values};
 
 pub(crate) const NO_ROWS: &str = "there are no rows below the header";
 
@@ -33,12 +34,36 @@ pub(crate) fn require_number(cell: Cell) -> Result<f64, Fault> {
     }
 }
 
+/// What is known of a column's numbers as soon as they are read.
+#[derive(Clone, Copy)]
+pub(crate) struct Summary {
+    pub count: usize,
+    sum: f64,
+    pub range: [f64; 2],
+}
+
+impl Summary {
+    const EMPTY: Self = Self { count: 0, sum: 0.0, range: [f64::INFINITY, f64::NEG_INFINITY] };
+
+    #[inline]
+    fn add(&mut self, number: f64) {
+        self.count += 1;
+        self.sum += number;
+        self.range = [self.range[0].min(number), self.range[1].max(number)];
+    }
+
+    pub fn mean(self) -> f64 {
+        self.sum / self.count as f64
+    }
+}
+
 pub(crate) struct Column {
     pub name: String,
     /// Its place in the file.
     pub index: usize,
     /// The percent or currency sign of its numbers.
     pub sign: Option<char>,
+    pub summary: Summary,
     keeps_spelling: bool,
     /// NaN where a cell is no number.
     numbers: Vec<f64>,
@@ -48,6 +73,19 @@ pub(crate) struct Column {
 }
 
 impl Column {
+    fn new(name: &str, index: usize, sign: Option<char>, keeps_spelling: bool) -> Self {
+        Self {
+            name: name.into(),
+            index,
+            sign,
+            summary: Summary::EMPTY,
+            keeps_spelling,
+            numbers: Vec::new(),
+            text: String::new(),
+            starts: Vec::new(),
+        }
+    }
+
     /// To save memory, a plain number keeps its text only if it may be a code, such as `007`.
     pub fn cell(&self, row: usize) -> Cell<'_> {
         let end = || self.starts.get(row + 1).map_or(self.text.len(), |&end| end);
@@ -77,6 +115,9 @@ impl Column {
             self.text += cell.text;
         }
         self.numbers.push(cell.number.unwrap_or(f64::NAN));
+        if let Some(number) = cell.number {
+            self.summary.add(number);
+        }
     }
 }
 
@@ -93,14 +134,8 @@ impl Table {
         columns: &[usize],
         has_labels: impl Fn(usize) -> bool,
     ) -> Result<Self, Error> {
-        let column = |&index: &usize| Column {
-            name: sheet.names()[index].clone(),
-            index,
-            sign: sheet.unit(index),
-            keeps_spelling: has_labels(index),
-            numbers: Vec::new(),
-            text: String::new(),
-            starts: Vec::new(),
+        let column = |&index: &usize| {
+            Column::new(&sheet.names()[index], index, sheet.unit(index), has_labels(index))
         };
         let columns = columns.iter().map(column).collect();
         let mut table = Self { path: sheet.path().into(), lines: Vec::new(), columns };
@@ -129,6 +164,65 @@ impl Table {
             }
             None => Ok(table),
         }
+    }
+
+    /// A table of named columns. Errors count its rows from 1, as lines.
+    pub fn from_columns(named: &[(String, Values)]) -> Result<Self, Error> {
+        let column = |(index, (name, values)): (usize, &(String, Values))| {
+            let mut column = Column::new(name, index, None, true);
+            match values {
+                Values::Texts(texts) => texts.iter().for_each(|text| column.push(text_cell(text))),
+                Values::Numbers(numbers) => numbers.iter().for_each(|&number| {
+                    let number = (!number.is_nan()).then_some(number);
+                    column.push(Cell { text: "", number, is_bare: true });
+                }),
+            }
+            column
+        };
+        let columns = Vec::from_iter(named.iter().enumerate().map(column));
+        let rows = columns.first().map_or(0, |first| first.numbers.len());
+        let table = Self { path: "the table".into(), lines: (1..=rows as u64).collect(), columns };
+        if rows == 0 || table.columns.iter().any(|column| column.numbers.len() != rows) {
+            return Err(
+                table.error("the columns must have the same number of rows, and at least one")
+            );
+        }
+        Ok(table)
+    }
+
+    /// Keeps the columns with these names, in this order.
+    pub fn arrange<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<(), Error> {
+        let named = self.columns.drain(..).map(|column| (column.name.clone(), column));
+        let mut by_name = std::collections::HashMap::<_, _>::from_iter(named);
+        for name in names {
+            let missing = || self.error(format!("there is no column {name:?}"));
+            let column = by_name.remove(name).ok_or_else(missing)?;
+            self.columns.push(column);
+        }
+        Ok(())
+    }
+
+    /// Drops the rows in which the target in that `place` has a gap, and says how many those were.
+    pub fn skip_rows(
+        &mut self,
+        place: usize,
+        is_gap: impl Fn(Cell) -> bool,
+    ) -> Result<Option<Gaps>, Error> {
+        let target = &self.columns[place];
+        let Some(first) = target.cells().position(&is_gap) else { return Ok(None) };
+        let kept = Vec::from_iter((0..self.rows()).filter(|&row| !is_gap(target.cell(row))));
+        if kept.is_empty() {
+            return Err(self.error(format!("the target {:?} has no values", target.name)));
+        }
+        let cells = (self.rows() - kept.len()) as u64;
+        let gaps = Gaps { column: target.name.clone(), cells, line: self.lines[first] };
+        for column in &mut self.columns {
+            let mut shorter = Column::new(&column.name, column.index, column.sign, false);
+            kept.iter().for_each(|&row| shorter.push(column.cell(row)));
+            *column = shorter;
+        }
+        self.lines = kept.iter().map(|&row| self.lines[row]).collect();
+        Ok(Some(gaps))
     }
 
     pub fn line(&self, row: usize) -> u64 {

@@ -9,6 +9,8 @@ use bp_table::{Dataset, Variant};
 
 use crate::options::{number, one_of, pair, set, with_value};
 
+const INITS: &str = "scaled, nguyen-widrow, uniform[:SIZE], normal[:DEVIATION], or a search by a genetic algorithm or a particle swarm: ga[:POPULATION,GENERATIONS] or pso[:POPULATION,GENERATIONS]";
+
 const ACTIVATIONS: [(&str, Activation); 6] = [
     ("relu", Activation::Relu),
     ("tanh", Activation::Tanh),
@@ -39,7 +41,7 @@ pub struct BackpropArgs {
     #[arg(long, value_name = "ACTIVATION", value_parser = one_of(ACTIVATIONS))]
     output_activation: Option<Activation>,
     #[arg(long, value_parser = init)]
-    #[arg(help = "The first weights: scaled, nguyen-widrow, uniform[:SIZE] or normal[:DEVIATION]")]
+    #[arg(help = format!("The first weights: {INITS}"))]
     init: Option<Init>,
     /// The loss
     #[arg(long, value_parser = one_of([
@@ -100,9 +102,9 @@ pub struct BackpropArgs {
         ("anneal", Escape::Anneal { temperature: 0.1, share: 0.02, moves: 100 }),
     ]))]
     escape: Option<Escape>,
-    /// Threads for large batches; 0 is one a core. The model does not depend on it [default: 1]
+    /// Threads; 0 is one a core. The model does not depend on it [default: 0 for an average of nets, else 1]
     #[arg(long, value_name = "N")]
-    threads: Option<usize>,
+    pub threads: Option<usize>,
 }
 
 impl BackpropArgs {
@@ -120,7 +122,6 @@ impl BackpropArgs {
         set(&mut config.tolerance, self.tolerance);
         set(&mut config.goal, self.goal);
         set(&mut config.starts, self.starts);
-        set(&mut config.threads, self.threads);
         config.shuffle = !self.no_shuffle;
         config.escape = self.escape;
         config.class_weights = self.class_weights(data)?;
@@ -173,14 +174,21 @@ impl BackpropArgs {
 }
 
 fn init(text: &str) -> Result<Init, String> {
+    let search = |sizes: Option<&str>| sizes.map_or(Ok([30, 50]), pair);
     match with_value(text) {
+        ("ga", sizes) => {
+            search(sizes).map(|[population, generations]| Init::Genetic { population, generations })
+        }
+        ("pso", sizes) => {
+            search(sizes).map(|[population, generations]| Init::Swarm { population, generations })
+        }
         ("scaled", None) => Ok(Init::Scaled),
         ("nguyen-widrow", None) => Ok(Init::NguyenWidrow),
         ("uniform", size) => size.map_or(Ok(0.5), number).map(Init::Uniform),
         ("normal", size) => {
             size.map_or(Ok(0.1), number).map(|size| Init::Normal { hidden: size, output: size })
         }
-        _ => Err("give scaled, nguyen-widrow, uniform[:SIZE] or normal[:DEVIATION]".into()),
+        _ => Err(format!("give {INITS}")),
     }
 }
 

@@ -9,18 +9,23 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use bp_core::chart::Chart;
-use bp_table::{Hidden, ModelFile, NetKind, Progress, Request, Run, TableModel, Trained};
+use bp_table::{
+    Basis, Dataset, Evaluation, HeldOut, Hidden, Language, ModelFile, NetKind, NetOutline,
+    Progress, Request, Run, TableModel, Trained,
+};
 use cli_kit::note;
 use cli_kit::output::{self, Output};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::backprop::BackpropArgs;
-use crate::options::{self, ColumnArgs, check_files, read_as};
+use crate::evidence::{self, EvidenceArgs, Subject};
+use crate::files::FileArgs;
+use crate::options::{self, ColumnArgs, check_files};
 use crate::report;
 
 const EXAMPLES: &str = "Examples:
   bp train iris.csv --out iris.bp
-  bp train houses.csv --target price --ignore street --fill-missing --out houses.bp
+  bp train houses.xlsx --target price --ignore street --folds 5 --report houses.html
   bp train iris.csv --rule lm --hidden 8 --curve curve.svg --out iris.bp
   bp train iris.csv --net rbf --out rbf.bp
   bp train iris.csv --resume iris.bp --epochs 50 --out longer.bp";
@@ -29,11 +34,11 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A CSV or TSV file with a header, or - for the standard input
+    /// A table, or - for the standard input
     table: PathBuf,
     /// The model file to write
-    #[arg(short, long, value_name = "MODEL")]
-    out: PathBuf,
+    #[arg(short, long, value_name = "MODEL", required_unless_present_any = ["folds", "test", "report", "importance"])]
+    out: Option<PathBuf>,
     /// The kind of net
     #[arg(long, value_enum, default_value_t = Net::Mlp)]
     net: Net,
@@ -66,8 +71,28 @@ pub struct Args {
     /// The seed of every random choice
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Also cross-validate: train again without each of K parts of the rows, and score on that part
+    #[arg(long, value_name = "K", help_heading = "Evidence", conflicts_with = "resume")]
+    #[arg(value_parser = cli_kit::number(2..=1000_usize, "from 2 to 1,000"))]
+    folds: Option<usize>,
+    /// Score the model on this table, which plays no part in training
+    #[arg(long, value_name = "TABLE", help_heading = "Evidence")]
+    test: Option<PathBuf>,
+    /// That table's sheet, or its MATLAB matrices, if they differ from those of the first
+    #[arg(
+        long,
+        visible_alias = "test-variable",
+        value_name = "NAMES",
+        help_heading = "Evidence",
+        requires = "test"
+    )]
+    test_sheet: Option<String>,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
     #[command(flatten)]
     columns: ColumnArgs,
+    #[command(flatten)]
+    files: FileArgs,
     #[command(flatten)]
     backprop: BackpropArgs,
 }
@@ -89,11 +114,24 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let old = args.resume.as_ref().map(TableModel::load).transpose()?;
     let request = args.request();
     let data = match &old {
-        Some(model) => read_as(&args.table, model.schema())?,
-        None => args.columns.read(&args.table, request.scaling())?,
+        Some(model) => args.files.read_as(&args.table, model.schema())?,
+        None => args.columns.read(args.files.open(&args.table)?, request.scaling())?,
     };
-    let validation =
-        args.validation_file.as_ref().map(|path| read_as(path, data.schema())).transpose()?;
+    let validation = args
+        .validation_file
+        .as_ref()
+        .map(|path| args.files.read_as(path, data.schema()))
+        .transpose()?;
+    let test = args
+        .test
+        .as_ref()
+        .map(|path| args.test_files().read_for_scoring(path, data.schema()))
+        .transpose()?;
+    ensure!(
+        args.folds <= Some(data.rows()),
+        "--folds cannot be more than the {} rows",
+        data.rows()
+    );
 
     // Only back-propagation can be interrupted.
     let interrupt = (args.net == Net::Mlp)
@@ -103,32 +141,86 @@ pub fn run(args: Args) -> Result<ExitCode> {
     report::tasks(&data);
     let start = Instant::now();
     let limit = args.seconds.unwrap_or(Duration::MAX);
+    let plan = request.plan(&data, |config| args.backprop.apply(config, &data))?;
     let trained = {
         let observer = &mut observer(|| is_interrupted() || start.elapsed() >= limit)?;
         match old {
             Some(model) => model.resume(&data, validation.as_ref(), args.epochs, observer)?,
-            None => {
-                let plan = request.plan(&data, |config| args.backprop.apply(config, &data))?;
-                plan.train_with(&data, validation.as_ref(), observer)?
-            }
+            None => plan.train_with(&data, validation.as_ref(), observer)?,
         }
     };
     describe(&trained);
     if is_interrupted() {
-        let path = interrupt::partial(&args.out);
-        trained.model.save(&path)?;
-        note(format_args!("Interrupted. Saved {}, which --resume takes", path.display()));
+        if let Some(path) = args.out.as_deref().map(interrupt::partial) {
+            trained.model.save(&path)?;
+            note(format_args!("Interrupted. Saved {}, which --resume takes", path.display()));
+        }
         return Ok(interrupt::STATUS.into());
     }
-    trained.model.save(&args.out)?;
-    note(format_args!("Saved {} after {:.2} s", args.out.display(), start.elapsed().as_secs_f64()));
+    if let Some(path) = &args.out {
+        trained.model.save(path)?;
+        note(format_args!("Saved {} after {:.2} s", path.display(), start.elapsed().as_secs_f64()));
+    }
     if let Some(path) = &args.curve {
         output::write(path, |file| Ok(write!(file, "{}", curve(&trained.runs))?))?;
     }
+
+    let mut checks = Vec::new();
+    if let Some(rows) = test {
+        checks.push((Basis::Test, HeldOut::new(&trained.model, rows)?));
+    }
+    // A time limit is for the one model, and a resumed model has seen every fold.
+    let may_add_folds = args.seconds.is_none() && args.resume.is_none();
+    if let Some(folds) =
+        args.folds.or(request.usual_folds(&data, &trained).filter(|_| may_add_folds))
+    {
+        let Some(rows) = plan.cross_validate(&data, folds, &mut observer(is_interrupted)?)? else {
+            return Ok(interrupt::STATUS.into());
+        };
+        if args.folds.is_none() {
+            describe_score(&rows, &rows.score()?, "");
+        }
+        checks.push((Basis::Folds(folds), rows));
+    }
+    args.show_evidence(&data, trained, checks)?;
     Ok(ExitCode::SUCCESS)
 }
 
 impl Args {
+    /// Prints and reports the `checks` if any evidence was asked for. With none, training's own check serves.
+    fn show_evidence(
+        &self,
+        data: &Dataset,
+        trained: Trained,
+        mut checks: Vec<(Basis, HeldOut)>,
+    ) -> Result<()> {
+        if self.folds.is_none()
+            && self.test.is_none()
+            && !self.evidence.needs_rows()
+            && !self.evidence.json
+        {
+            return Ok(());
+        }
+        let Trained { model, runs, held_out, .. } = trained;
+        if checks.is_empty() {
+            checks.push(match held_out {
+                Some(rows) => (basis(&rows), rows),
+                None => (Basis::Training, HeldOut::new(&model, data.clone())?),
+            });
+        }
+        let subject = Subject { table: &self.table, data, model: &model, runs: &runs };
+        self.evidence.gather(subject, &checks, self.seed)?.print(&model, self.evidence.json)
+    }
+
+    fn test_files(&self) -> FileArgs {
+        let mut files = self.files.clone();
+        if let Some(names) = &self.test_sheet {
+            files.sheet = Some(names.clone());
+            files.variable = names.split(',').map(String::from).collect();
+        }
+        files
+    }
+
     fn check(&self) -> Result<()> {
         let is_plain = self.backprop == BackpropArgs::default();
         ensure!(
@@ -139,8 +231,17 @@ impl Args {
             self.resume.is_none() || is_plain && self.columns == ColumnArgs::default(),
             "--resume keeps the model's columns and back-propagation settings"
         );
-        let outputs = [Output::Model(Some(&self.out)), Output::Svg(self.curve.as_deref())];
-        let inputs = [Some(&*self.table), self.validation_file.as_deref(), self.resume.as_deref()];
+        let outputs = [
+            Output::Model(self.out.as_deref()),
+            Output::Svg(self.curve.as_deref()),
+            self.evidence.output()?,
+        ];
+        let inputs = [
+            Some(&*self.table),
+            self.validation_file.as_deref(),
+            self.resume.as_deref(),
+            self.test.as_deref(),
+        ];
         check_files(&outputs, &inputs)
     }
 
@@ -159,7 +260,8 @@ impl Args {
             epochs: self.epochs,
             patience: self.backprop.patience,
             validation: self.validation,
-            no_refit: self.no_refit,
+            no_refit: self.no_refit || self.validation_file.is_some(),
+            threads: self.backprop.threads,
             seed: self.seed,
         }
     }
@@ -183,26 +285,46 @@ fn observer(is_over: impl Fn() -> bool) -> Result<impl FnMut(Progress) -> Contro
 }
 
 fn describe(trained: &Trained) {
-    for run in &trained.runs {
+    for ((_, outline), run) in trained.model.outline().iter().zip(&trained.runs) {
+        if let NetOutline::Dense(nets) = outline
+            && nets.len() > 1
+        {
+            note(format_args!(
+                "An average of {} nets, of which the leading kind has these figures",
+                nets.len()
+            ));
+        }
         let best = run.best_epoch();
         let best = best.map_or(String::new(), |best| format!(", the best being {}", best.number));
         let layers = &run.config.hidden;
         let epochs = run.history.len();
         note(format_args!("Hidden layers {layers:?}: {epochs} epochs{best}; {}", run.stop));
     }
-    if let Some(validation) = &trained.validation {
-        let refit = if trained.refitted { "; then trained again with them" } else { "" };
-        note(format_args!(
-            "On {} validation rows: {}{refit}",
-            validation.rows,
-            report::summary(validation)
-        ));
-        if !validation.beats_guessing() {
-            note(
-                "That is no better than guessing. If the table is a pattern to learn by heart, try --net cascade or --validation 0",
-            );
-        }
+    if let Some((rows, score)) = trained.held_out.as_ref().zip(trained.validation.as_ref()) {
+        describe_score(
+            rows,
+            score,
+            if trained.refitted { "; then trained again with them" } else { "" },
+        );
     }
+}
+
+fn describe_score(rows: &HeldOut, score: &Evaluation, sequel: &str) {
+    let heading = basis(rows).describe(score.rows, Language::English);
+    note(format_args!("{heading}: {}{sequel}", report::summary(score)));
+    for line in (0..score.scores.len().min(10)).flat_map(|target| evidence::metrics(score, target))
+    {
+        note(format_args!("  {line}"));
+    }
+    if !score.beats_guessing() {
+        note(
+            "That is no better than guessing. If the table is a pattern to learn by heart, try --net cascade or --validation 0",
+        );
+    }
+}
+
+fn basis(rows: &HeldOut) -> Basis {
+    rows.folds().map_or(Basis::Validation, Basis::Folds)
 }
 
 /// The learning curve. With several nets, their epochs are drawn one after another.

@@ -2,7 +2,8 @@
 
 use bp_core::ndarray::ArrayView2;
 
-use super::proto::{Attribute, FLOAT, Graph, INT64, Node, STRING, Tensor, ValueInfo};
+use super::proto::{Attribute, DOUBLE, FLOAT, Graph, INT64, Node, STRING, Tensor, ValueInfo};
+use crate::ensemble::{Embedding, Ramp};
 use crate::scale::Scale;
 
 /// The operator set of `OneHotEncoder`.
@@ -19,6 +20,25 @@ impl Graph {
     pub fn floats(&mut self, values: impl IntoIterator<Item = f64>) -> String {
         let float_data: Vec<_> = values.into_iter().map(|value| value as f32).collect();
         self.constant(FLOAT, &[float_data.len()], Tensor { float_data, ..Tensor::default() })
+    }
+
+    /// [`Self::floats`], or doubles if that is the `kind`.
+    pub fn numbers(&mut self, kind: i32, values: impl IntoIterator<Item = f64>) -> String {
+        if kind != DOUBLE {
+            return self.floats(values);
+        }
+        let double_data = Vec::from_iter(values);
+        self.constant(DOUBLE, &[double_data.len()], Tensor { double_data, ..Tensor::default() })
+    }
+
+    pub fn cast(&mut self, values: &str, kind: i32) -> String {
+        self.op_with("Cast", &[values], vec![Attribute::int("to", kind.into())])
+    }
+
+    /// Where values are NaN. Older runtimes can tell that only of floats.
+    pub fn missing(&mut self, values: &str) -> String {
+        let floats = self.cast(values, FLOAT);
+        self.op("IsNaN", &[&floats])
     }
 
     pub fn matrix(&mut self, values: ArrayView2<f32>) -> String {
@@ -58,12 +78,32 @@ impl Graph {
         self.op_with("Gather", &[matrix, &columns], vec![Attribute::int("axis", 1)])
     }
 
-    /// [`Scale::apply`] on each column.
-    pub fn scaled(&mut self, matrix: &str, scales: &[Scale]) -> String {
-        let centres = self.floats(scales.iter().map(|scale| scale.centre));
-        let spreads = self.floats(scales.iter().map(|scale| scale.spread));
+    /// [`Scale::apply`] on each column of a matrix of this `kind`. The result is of floats.
+    pub fn scaled(&mut self, matrix: &str, kind: i32, scales: &[Scale]) -> String {
+        let centres = self.numbers(kind, scales.iter().map(|scale| scale.centre));
+        let spreads = self.numbers(kind, scales.iter().map(|scale| scale.spread));
         let centred = self.op("Sub", &[matrix, &centres]);
-        self.op("Div", &[&centred, &spreads])
+        let scaled = self.op("Div", &[&centred, &spreads]);
+        self.cast(&scaled, FLOAT)
+    }
+
+    /// [`Embedding::apply`].
+    pub fn embedded(&mut self, inputs: &str, Embedding { gains, ramps }: &Embedding) -> String {
+        let gains = self.floats(gains.iter().map(|&gain| gain.into()));
+        let weighed = self.op("Mul", &[inputs, &gains]);
+        if ramps.is_empty() {
+            return weighed;
+        }
+        let mut values = self.columns(inputs, &Vec::from_iter(ramps.iter().map(|ramp| ramp.input)));
+        let mut apply = |op, operand: fn(&Ramp) -> f32| {
+            let operands = self.floats(ramps.iter().map(|ramp| operand(ramp).into()));
+            values = self.op(op, &[&values, &operands]);
+        };
+        apply("Sub", |ramp| ramp.centre);
+        apply("Mul", |ramp| ramp.slope);
+        apply("Min", |ramp| ramp.limit);
+        apply("Max", |ramp| -ramp.limit);
+        self.op_with("Concat", &[&weighed, &values], vec![Attribute::int("axis", 1)])
     }
 
     /// Makes the last node's value an output.

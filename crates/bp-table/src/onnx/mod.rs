@@ -3,42 +3,79 @@
 mod graph;
 mod proto;
 
-use bp_core::ndarray::Axis;
 use bp_core::{Activation, Code, Model, Network, Readout};
 use prost::Message;
 
-use self::proto::{Attribute, Entry, FLOAT, Graph, OperatorSet, STRING, ValueInfo};
+use self::proto::{Attribute, DOUBLE, Entry, FLOAT, Graph, OperatorSet, STRING, ValueInfo};
+use crate::ensemble::Member;
 use crate::model::Net;
+use crate::outline::output_scales;
 use crate::schema::Coding;
 use crate::{Error, Field, TableModel};
+
+/// A column needs doubles if its centre is this many times its spread. Rounding it to a float then
+/// moves its scaled value by over 0.0002.
+const FLOAT_REACH: f64 = 4096.0;
+
+/// The type of the tensors `numbers` and `values`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Precision {
+    /// Doubles for a tensor with a column that floats would blur, such as Unix times, and otherwise floats.
+    #[default]
+    Auto,
+    /// Floats.
+    Float,
+    /// Doubles.
+    Double,
+}
+
+impl Precision {
+    fn of(self, fields: &[Field]) -> i32 {
+        let is_blurred =
+            |field: &Field| field.scale().centre.abs() > FLOAT_REACH * field.scale().spread;
+        let is_double = self == Self::Double || self == Self::Auto && fields.iter().any(is_blurred);
+        if is_double { DOUBLE } else { FLOAT }
+    }
+}
 
 impl TableModel {
     /// The bytes of an ONNX file (operator set 13) that scales, encodes and answers as the model does.
     ///
     /// | Tensor | Type | Holds |
     /// |---|---|---|
-    /// | `numbers` | float, rows x columns | The number inputs, with NaN for a missing one |
+    /// | `numbers` | float or double, rows x columns | The number inputs, with NaN for a missing one |
     /// | `texts` | string, rows x columns | The text inputs, spelt as in [`Field::labels`] |
     /// | `label` | string, rows | The class |
     /// | `probabilities` | float, rows x classes | Each class's; named `scores`, and raw, unless cross-entropy was the loss |
-    /// | `values` | float, rows x columns | The number targets |
+    /// | `values` | float or double, rows x columns | The number targets |
     ///
     /// Only those in use are there. The outputs of a second net end in `_2`, and so on. The
     /// metadata has, under each matrix's name, a JSON list of the names of its columns.
     pub fn to_onnx(&self) -> Result<Vec<u8>, Error> {
-        let mut export = Export::default();
-        let (features, places) = export.features(&self.schema.inputs);
+        self.to_onnx_with(Precision::Auto)
+    }
+
+    /// [`Self::to_onnx`] with a choice of floats or doubles.
+    pub fn to_onnx_with(&self, precision: Precision) -> Result<Vec<u8>, Error> {
+        let mut export = Export { precision, ..Export::default() };
+        let features = export.features(&self.schema.inputs);
         for (index, (net, head)) in self.nets.iter().zip(self.schema.heads()).enumerate() {
-            let Net::Backprop(net) = net else {
-                return Err(Error::Unsupported(
-                    "only back-propagation nets can be exported to ONNX",
-                ));
+            let (outputs, model) = match net {
+                Net::Backprop(model) => (export.outputs(model, &features)?, model),
+                Net::Average(members) => (export.average(members, &features)?, &members[0].model),
+                _ => {
+                    return Err(Error::Unsupported(
+                        "only back-propagation nets can be exported to ONNX",
+                    ));
+                }
             };
-            let outputs = export.layers(net.network(), &features, &places);
             let suffix = if index == 0 { String::new() } else { format!("_{}", index + 1) };
-            export.answers(net, head, &outputs, &suffix)?;
+            match model.readout() {
+                Readout::Classes(code) => export.classes(&head[0], code.logits, &outputs, &suffix),
+                Readout::Values(_) => export.values(head, &outputs, &suffix),
+            }
         }
-        let Export { graph, metadata } = export;
+        let Export { graph, metadata, .. } = export;
         let uses_ml = graph.node.iter().any(|node| node.domain == graph::ML_DOMAIN);
         let sets = [("", 13)].into_iter().chain(uses_ml.then_some((graph::ML_DOMAIN, 1)));
         let model = proto::Model {
@@ -58,6 +95,7 @@ impl TableModel {
 struct Export {
     graph: Graph,
     metadata: Vec<Entry>,
+    precision: Precision,
 }
 
 impl Export {
@@ -67,8 +105,9 @@ impl Export {
         ValueInfo::rows(name, elem_type, Some(columns.len()))
     }
 
-    /// The encoded inputs, grouped by kind to keep the graph small, and the place that each has among the net's inputs.
-    fn features(&mut self, fields: &[Field]) -> (String, Vec<usize>) {
+    /// The encoded inputs. They are made kind by kind to keep the graph small, and then put in the nets' order.
+    fn features(&mut self, fields: &[Field]) -> String {
+        let kind = self.precision.of(fields);
         let mut numbers = vec![];
         let mut texts = vec![];
         let mut compressed = vec![];
@@ -88,7 +127,7 @@ impl Export {
             place += field.width();
         }
         let names = [
-            ("numbers", FLOAT, Vec::from_iter(numbers.iter().map(|number| number.1))),
+            ("numbers", kind, Vec::from_iter(numbers.iter().map(|number| number.1))),
             ("texts", STRING, texts.iter().map(|text| text.1).collect()),
         ];
         for (name, elem_type, columns) in names.iter().filter(|input| !input.2.is_empty()) {
@@ -101,18 +140,22 @@ impl Export {
         let mut blocks = Vec::new();
         let mut places = Vec::new();
         if !flags.is_empty() {
-            let missing = graph.op("IsNaN", &[&raw]);
-            let ones = graph.op_with("Cast", &[&missing], vec![Attribute::int("to", FLOAT.into())]);
+            let missing = graph.missing(&raw);
+            let ones = graph.cast(&missing, FLOAT);
             blocks.push(graph.columns(&ones, &Vec::from_iter(flags.iter().map(|flag| flag.1))));
             places.extend(flags.iter().map(|flag| flag.0));
         }
         if numbers.iter().any(|number| !number.3.is_nan()) {
-            let missing = graph.op("IsNaN", &[&raw]);
-            let fills = graph.floats(numbers.iter().map(|number| number.3));
+            let missing = graph.missing(&raw);
+            let fills = graph.numbers(kind, numbers.iter().map(|number| number.3));
             raw = graph.op("Where", &[&missing, &fills, &raw]);
         }
         if !numbers.is_empty() {
-            blocks.push(graph.scaled(&raw, &Vec::from_iter(numbers.iter().map(|number| number.2))));
+            blocks.push(graph.scaled(
+                &raw,
+                kind,
+                &Vec::from_iter(numbers.iter().map(|number| number.2)),
+            ));
             places.extend(numbers.iter().map(|number| number.0));
         }
         if !compressed.is_empty() {
@@ -120,9 +163,9 @@ impl Export {
                 graph.columns(&raw, &Vec::from_iter(compressed.iter().map(|copy| copy.1)));
             let (inner, outer): (Vec<_>, Vec<_>) =
                 compressed.iter().map(|copy| (copy.2.inner, copy.2.outer)).unzip();
-            let scaled = graph.scaled(&columns, &inner);
+            let scaled = graph.scaled(&columns, kind, &inner);
             let bent = graph.op("Asinh", &[&scaled]);
-            blocks.push(graph.scaled(&bent, &outer));
+            blocks.push(graph.scaled(&bent, FLOAT, &outer));
             places.extend(compressed.iter().map(|copy| copy.0));
         }
         for (column, (place, _, labels)) in texts.into_iter().enumerate() {
@@ -134,17 +177,17 @@ impl Export {
             places.extend(place..place + labels.len());
         }
         let blocks = Vec::from_iter(blocks.iter().map(String::as_str));
-        (graph.op_with("Concat", &blocks, vec![Attribute::int("axis", 1)]), places)
+        let grouped = graph.op_with("Concat", &blocks, vec![Attribute::int("axis", 1)]);
+        let mut order = Vec::from_iter(0..places.len());
+        order.sort_by_key(|&column| places[column]);
+        graph.columns(&grouped, &order)
     }
 
-    fn layers(&mut self, network: &Network, features: &str, places: &[usize]) -> String {
+    fn layers(&mut self, network: &Network, features: &str) -> String {
         let graph = &mut self.graph;
         let mut values = features.to_owned();
         for (index, layer) in network.layers().enumerate() {
-            let weights = match index {
-                0 => graph.matrix(network.weights(0).select(Axis(0), places).view()),
-                _ => graph.matrix(network.weights(index)),
-            };
+            let weights = graph.matrix(network.weights(index));
             let biases = graph.floats(network.biases(index).iter().map(|&bias| bias.into()));
             let sums = graph.op("Gemm", &[&values, &weights, &biases]);
             values = match layer.activation {
@@ -160,55 +203,65 @@ impl Export {
                 Activation::Threshold => {
                     let zero = graph.floats([0.0]);
                     let on = graph.op("GreaterOrEqual", &[&sums, &zero]);
-                    graph.op_with("Cast", &[&on], vec![Attribute::int("to", FLOAT.into())])
+                    graph.cast(&on, FLOAT)
                 }
             };
         }
         values
     }
 
-    fn answers(
-        &mut self,
-        model: &Model,
-        head: &[Field],
-        outputs: &str,
-        suffix: &str,
-    ) -> Result<(), Error> {
+    /// A net's scaled numbers, or its probabilities, or its raw scores if it has none.
+    fn outputs(&mut self, model: &Model, inputs: &str) -> Result<String, Error> {
+        let outputs = self.layers(model.network(), inputs);
         match model.readout() {
-            Readout::Classes(code) if code.code == Code::OneHot => {
-                let labels = head[0].labels().unwrap_or_default();
-                let along_rows = vec![Attribute::int("axis", 1), Attribute::int("keepdims", 0)];
-                let best = self.graph.op_with("ArgMax", &[outputs], along_rows);
-                let names = self.graph.strings(labels);
-                self.graph.op("Gather", &[&names, &best]);
-                self.graph.finish(ValueInfo::rows(&format!("label{suffix}"), STRING, None));
-                let (op, name) =
-                    if code.logits { ("Softmax", "probabilities") } else { ("Identity", "scores") };
-                self.graph.op(op, &[outputs]);
-                let output = self.matrix(&format!("{name}{suffix}"), FLOAT, labels);
-                self.graph.finish(output);
+            Readout::Classes(code) if code.code != Code::OneHot => {
+                Err(Error::Unsupported("a binary output code cannot be exported to ONNX"))
             }
-            Readout::Classes(_) => {
-                return Err(Error::Unsupported("a binary output code cannot be exported to ONNX"));
-            }
-            Readout::Values(scaler) => {
-                // Undoing both scalings is one affine map, which is found from its values at 0 and 1.
-                let [at_zero, at_one] = [0.0, 1.0].map(|output| {
-                    let mut row = vec![output; head.len()];
-                    scaler.undo(&mut row);
-                    let undo = |(target, value): (&Field, f32)| target.scale().undo(value.into());
-                    Vec::from_iter(head.iter().zip(row).map(undo))
-                });
-                let gains =
-                    self.graph.floats(at_one.iter().zip(&at_zero).map(|(one, zero)| one - zero));
-                let stretched = self.graph.op("Mul", &[outputs, &gains]);
-                let shifts = self.graph.floats(at_zero);
-                self.graph.op("Add", &[&stretched, &shifts]);
-                let names = Vec::from_iter(head.iter().map(Field::name));
-                let output = self.matrix(&format!("values{suffix}"), FLOAT, &names);
-                self.graph.finish(output);
+            Readout::Classes(code) if code.logits => Ok(self.graph.op("Softmax", &[&outputs])),
+            Readout::Classes(_) => Ok(outputs),
+            Readout::Values(_) => {
+                let scales = output_scales(model);
+                let [offsets, spreads] = [0, 1]
+                    .map(|part| self.graph.floats(scales.iter().map(|scale| scale[part].into())));
+                let stretched = self.graph.op("Mul", &[&outputs, &spreads]);
+                Ok(self.graph.op("Add", &[&stretched, &offsets]))
             }
         }
-        Ok(())
+    }
+
+    fn average(&mut self, members: &[Member], features: &str) -> Result<String, Error> {
+        let mut terms = Vec::new();
+        for Member { embedding, model, share } in members {
+            let inputs = self.graph.embedded(features, embedding);
+            let outputs = self.outputs(model, &inputs)?;
+            let share = self.graph.floats([f64::from(*share)]);
+            terms.push(self.graph.op("Mul", &[&outputs, &share]));
+        }
+        Ok(self.graph.op("Sum", &Vec::from_iter(terms.iter().map(String::as_str))))
+    }
+
+    fn classes(&mut self, target: &Field, are_probabilities: bool, scores: &str, suffix: &str) {
+        let labels = target.labels().unwrap_or_default();
+        let along_rows = vec![Attribute::int("axis", 1), Attribute::int("keepdims", 0)];
+        let best = self.graph.op_with("ArgMax", &[scores], along_rows);
+        let names = self.graph.strings(labels);
+        self.graph.op("Gather", &[&names, &best]);
+        self.graph.finish(ValueInfo::rows(&format!("label{suffix}"), STRING, None));
+        self.graph.op("Identity", &[scores]);
+        let name = if are_probabilities { "probabilities" } else { "scores" };
+        let output = self.matrix(&format!("{name}{suffix}"), FLOAT, labels);
+        self.graph.finish(output);
+    }
+
+    fn values(&mut self, targets: &[Field], scaled: &str, suffix: &str) {
+        let kind = self.precision.of(targets);
+        let scaled = self.graph.cast(scaled, kind);
+        let spreads = self.graph.numbers(kind, targets.iter().map(|target| target.scale().spread));
+        let stretched = self.graph.op("Mul", &[&scaled, &spreads]);
+        let centres = self.graph.numbers(kind, targets.iter().map(|target| target.scale().centre));
+        self.graph.op("Add", &[&stretched, &centres]);
+        let names = Vec::from_iter(targets.iter().map(Field::name));
+        let output = self.matrix(&format!("values{suffix}"), kind, &names);
+        self.graph.finish(output);
     }
 }

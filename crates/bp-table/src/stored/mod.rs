@@ -8,11 +8,13 @@ use classic_nets::{Art, Cascade, Forecaster, Perceptron, Rbf, Som};
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::ClusterNet;
+use crate::ensemble::{Embedding, Member, Ramp};
 use crate::labels::Labels;
 use crate::model::Net;
 use crate::scale::{Compression, Scale};
 use crate::schema::{Coding, Fill};
-use crate::{Clusters, Field, Schema, SeriesModel, TableModel, Unit};
+use crate::series::Smoother;
+use crate::{Clusters, Field, ForecastModel, Schema, SeriesModel, TableModel, Unit};
 
 impl ModelFile for TableModel {
     const KIND: &'static str = "table model";
@@ -43,9 +45,14 @@ impl ModelFile for Clusters {
 stored_as! {
     TableModel => TableModelV2,
     Net => NetV2,
+    Member => MemberV2,
+    Embedding => EmbeddingV2,
+    Ramp => RampV2,
     Clusters => ClustersV2,
     ClusterNet => ClusterNetV1,
     SeriesModel => SeriesModelV1,
+    ForecastModel => ForecastModelV1,
+    Smoother => SmootherV1,
     Field => FieldV2,
     Unit => UnitV1,
     Coding => CodingV1,
@@ -71,6 +78,31 @@ enum NetV2 {
     Perceptron(Perceptron),
     Rbf(Rbf),
     Cascade(Cascade),
+    Average(Vec<Member>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Member")]
+struct MemberV2 {
+    embedding: Embedding,
+    model: Model,
+    share: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Embedding")]
+struct EmbeddingV2 {
+    gains: Vec<f32>,
+    ramps: Vec<Ramp>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Ramp")]
+struct RampV2 {
+    input: usize,
+    centre: f32,
+    slope: f32,
+    limit: f32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,11 +127,32 @@ struct SeriesModelV1 {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(remote = "ForecastModel")]
+struct ForecastModelV1 {
+    column: String,
+    effects: Vec<(String, f64)>,
+    is_logarithmic: bool,
+    smoother: Option<Smoother>,
+    nets: Forecaster,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Smoother")]
+struct SmootherV1 {
+    seasons: Vec<usize>,
+    level_rate: f64,
+    slope_rate: f64,
+    season_rate: f64,
+    damping: f64,
+}
+
+#[derive(Serialize, Deserialize)]
 #[serde(remote = "Field")]
 struct FieldV2 {
     name: String,
     coding: Coding,
     unit: Unit,
+    range: Option<[f64; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]

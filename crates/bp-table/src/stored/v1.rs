@@ -1,4 +1,4 @@
-//! Reads version 1, which kept no units, and had a whole checkpoint in place of each dense net.
+//! Reads version 1, which kept no units or ranges, and had a whole checkpoint in place of each dense net.
 
 use bp_core::file::FormatError;
 use bp_core::{Checkpoint, CheckpointV1, ModelFile};
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::cluster::ClusterNet;
 use crate::model::Net;
 use crate::schema::Coding;
-use crate::training_state::{Holdout, TrainingState};
+use crate::train::{Holdout, TrainingState};
 use crate::{Clusters, Field, Schema, TableModel, Unit};
 
 #[derive(Deserialize)]
@@ -52,7 +52,7 @@ impl TryFrom<TableModelV1> for TableModel {
 
     fn try_from(old: TableModelV1) -> Result<Self, FormatError> {
         let holdout = Holdout { share: old.holdout_share, seed: old.holdout_seed };
-        let mut state = TrainingState { holdout, checkpoints: Vec::new() };
+        let mut state = TrainingState { holdout, checkpoints: Vec::new(), members: Vec::new() };
         let migrate = |net| match net {
             NetV1::Backprop(checkpoint) => {
                 let model = checkpoint.model();
@@ -76,7 +76,8 @@ impl From<ClustersV1> for Clusters {
 
 impl From<SchemaV1> for Schema {
     fn from(old: SchemaV1) -> Self {
-        let migrate = |FieldV1 { name, coding }| Field { name, coding, unit: Unit::Unknown };
+        let migrate =
+            |FieldV1 { name, coding }| Field { name, coding, unit: Unit::Unknown, range: None };
         Self {
             inputs: old.inputs.into_iter().map(migrate).collect(),
             targets: old.targets.into_iter().map(migrate).collect(),

@@ -1,4 +1,4 @@
-use bp_table::{Columns, Dataset, Targets, Task, Unused};
+use bp_table::{Columns, Dataset, Extras, Gaps, Targets, Task, Unused};
 
 use crate::{predictions, quick, read, shapes, sheet, table};
 
@@ -38,8 +38,8 @@ fn amounts_as_spreadsheets_show_them_give_the_same_values() {
     assert_eq!((shown.inputs(), shown.targets()), (clean.inputs(), clean.targets()));
 
     // Scaling would hide a wrong factor in the arrays, but not in the answers.
-    let answers = |data| predictions(&quick(1).train(data).unwrap().model, "share,change\n0.1,2");
-    assert_eq!(answers(&shown), answers(&clean));
+    let answers = |data, row| predictions(&quick(1).train(data).unwrap().model, row);
+    assert_eq!(answers(&shown, "share,change\n10%,2"), answers(&clean, "share,change\n0.1,2"));
 }
 
 #[test]
@@ -86,10 +86,8 @@ fn rows_of_totals_are_refused_but_a_category_of_that_name_is_not() {
 #[test]
 fn faults_name_their_place() {
     let cases = [
-        ("a,b,c\n1,2,x\n3,,y\n5,6,x", "line 3, column 2 (b): the cell is empty"),
         ("a,b,c\n1,2,x\n3,six,y\n5,6,x", "line 3, column 2 (b): \"six\" is not a number"),
-        ("a,b,c\n1,p,x\n3,,y\n5,q,x", "line 3, column 2 (b): the cell is empty"),
-        ("a,b\n1,x\n2,\n3,y", "line 3, column 2 (b): the cell is empty"),
+        ("a,b\n1,\n2,NA", "the target \"b\" has no values"),
         ("a,b\n1,0.5\n2,inf\n3,1.5", "line 3, column 2 (b): \"inf\" is not a number"),
         ("a,b\n1,x\n1e300,y", "line 3, column 1 (a): 1e300 is over the limit"),
         ("a,b,c\np,1,2\nq,3,4\nTotal,4,6", "line 4, column 1 (a): this is a row of totals"),
@@ -120,7 +118,6 @@ fn faults_name_their_place() {
             }),
             "line 3, column 1 (w): \"<0.01\" is not a number",
         ),
-        ("a,b\n1,x\n2,NA\n3,y", "line 3, column 2 (b): \"NA\" looks like a missing class"),
         (&twenty("x,id", |row| format!("{},{row}", row % 3)), "the target \"id\" looks like an id"),
         ("a,b\n20%,x\n0.3,y\n0.4,x", "\"20%\" is not in the unit of every number"),
         (
@@ -130,9 +127,9 @@ fn faults_name_their_place() {
                     ["East", "West", ""][if row % 10 == 0 { row / 10 } else { 2 }]
                 )
             }),
-            "line 3, column 1 (area): the cell is empty; if it was merged",
+            "if cells were merged, fill them in",
         ),
-        ("a|b\n1|x\n2|y", "commas, semicolons or tabs must part its cells"),
+        ("a|b\n1|x\n2|y", "commas, semicolons, tabs or spaces must part its cells"),
     ];
     for (text, expected) in cases {
         let message = read(text, &Columns::default()).unwrap_err().to_string();
@@ -204,8 +201,8 @@ fn the_task_follows_from_the_target() {
 }
 
 #[test]
-fn missing_inputs_are_filled_and_flagged_when_asked() {
-    let columns = Columns { fill_missing: true, ..Columns::default() };
+fn missing_inputs_are_filled_and_flagged() {
+    let columns = Columns::default();
     let data = read("a,b,c\n1,p,x\nNA,,y\n3,q,x", &columns).unwrap();
     for gap in ["无", "#DIV/0!"] {
         assert_eq!(read(&format!("a,b,c\n1,p,x\n{gap},,y\n3,q,x"), &columns).unwrap(), data);
@@ -248,4 +245,71 @@ fn written_text_is_never_a_formula() {
     let mut out = Vec::new();
     model.write_predictions(sheet("id,x\n+cmd,0"), &["id".into()], false, &mut out).unwrap();
     assert_eq!(out, b"id,'=y\n'+cmd,'=A1\n");
+}
+
+#[test]
+fn gaps_are_counted_and_rows_with_no_target_are_skipped() {
+    let gaps = |column: &str, cells, line| Gaps { column: column.into(), cells, line };
+    for [first, second] in [["1.5", "2.5"], ["x", "y"]] {
+        let text = format!("a,b\n1,{first}\n900,NA\n,{second}\n3,\n5,{first}\n");
+        let data = read(&text, &Columns::default()).unwrap();
+        assert_eq!((data.rows(), data.schema().inputs[0].range()), (3, Some([1.0, 5.0])));
+        assert_eq!(data.remarks().skipped, [gaps("b", 2, 3)]);
+        assert_eq!(data.remarks().filled, [gaps("a", 1, 4)]);
+        let strict = read(&text, &Columns { fill_missing: false, ..Columns::default() });
+        assert!(
+            strict.unwrap_err().to_string().contains("line 4, column 1 (a): the cell is empty")
+        );
+    }
+}
+
+#[test]
+fn tickets_sparse_names_and_compact_dates_are_left_out() {
+    let text = table("ticket,cabin,date,x,class", 120, 0, |row, [x, y, _]| {
+        let ticket = format!("{}{}", if row % 4 == 0 { "PC " } else { "" }, (y * 1e6) as u32);
+        let cabin = if row % 4 == 0 { format!("C{row}") } else { String::new() };
+        format!("{ticket},{cabin},2014{:02}{:02}T000000,{x},{}", 1 + row % 12, 1 + row % 5, row % 2)
+    });
+    let data = read(&text, &Columns::default()).unwrap();
+    let reasons = Vec::from_iter(data.unused().iter().map(|unused| unused.1));
+    assert_eq!(reasons, [Unused::Identifier, Unused::Sparse, Unused::Times]);
+}
+
+#[test]
+fn a_unit_that_differs_from_training_is_an_error() {
+    let text = twenty("rate,size,y", |row| format!("{row}%,{},{row}.5", row * row));
+    let model = quick(1).train(&read(&text, &Columns::default()).unwrap()).unwrap().model;
+    for (row, expected) in [
+        ("12,4", "column 1 (rate): this column had the unit % in training, but here it has \"12\""),
+        ("$12,4", "had the unit %"),
+        ("12%,4%", "column 2 (size): this column had no unit"),
+    ] {
+        let text = format!("rate,size,y\n{row},1");
+        assert!(model.predict(sheet(&text), |_| {}).unwrap_err().to_string().contains(expected));
+        assert!(
+            Dataset::read_as(sheet(&text), model.schema())
+                .unwrap_err()
+                .to_string()
+                .contains(expected)
+        );
+    }
+    assert_eq!(predictions(&model, "rate,size\n0,4"), predictions(&model, "rate,size\n0％,4"));
+}
+
+#[test]
+fn rows_far_outside_the_training_range_are_marked() {
+    let model = quick(1)
+        .train(&read("a,b,y\n10,0,1.5\n20,1,2.5\n15,2,3.5", &Columns::default()).unwrap())
+        .unwrap()
+        .model;
+    let mut out = Vec::new();
+    let extras = Extras { marks: true, ..Extras::default() };
+    let remarks =
+        model.write_answers(sheet("a,b\n24,1\n26,1\n,1\n4,9"), &extras, &mut out).unwrap();
+    let marks = str::from_utf8(&out).unwrap().lines().map(|line| line.split_once(',').unwrap().1);
+    assert_eq!(Vec::from_iter(marks), ["outside training range", "", "a", "", "a; b"]);
+    assert_eq!(
+        (&remarks.outside[0].lines[..], remarks.outside[0].range),
+        (&[3, 5][..], [10.0, 20.0])
+    );
 }

@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use bp_table::{Answer, Clusters, Dataset, ModelFile, Series, SeriesModel, TableModel, Unit};
+use bp_table::{
+    Answer, Clusters, Dataset, ForecastModel, ModelFile, Series, SeriesModel, TableModel, Unit,
+};
 
 use crate::{predictions, quick, read, sheet};
 
@@ -87,6 +89,26 @@ fn a_series_model_gives_its_forecast() {
     let model = SeriesModel::load(fixture("series-v1")).unwrap();
     let series = Series::read(sheet(ROWS), Some(&model.column)).unwrap();
     assert_near(&model.forecaster.forecast(series.values(), 2).unwrap(), &[10.624, 11.728]);
+    assert_near(
+        &ForecastModel::from(model).forecast(&series, 2, None).unwrap().values,
+        &[10.624, 11.728],
+    );
+}
+
+#[test]
+fn a_forecast_model_gives_its_forecast() {
+    let model = ForecastModel::load(fixture("forecast-v1")).unwrap();
+    let inputs = [model.effects()[0].0.clone()];
+    let series = Series::read_with_inputs(sheet(ROWS), Some(model.column()), &inputs).unwrap();
+    assert_near(&model.forecast(&series, 2, None).unwrap().values, &[10.823, 11.868]);
+}
+
+#[test]
+fn an_average_gives_its_answers() {
+    assert_answers(
+        &TableModel::load(fixture("table-average-v2")).unwrap(),
+        &[1.094, 2.117, 4.628, 4.332, 7.008, 7.434, 8.0, 9.485],
+    );
 }
 
 /// Fails if a stored type changes without a new version.
@@ -96,12 +118,15 @@ fn the_newest_files_are_written_again_byte_for_byte() {
         let bytes = std::fs::read(fixture(&format!("{name}-v{}", M::VERSION))).unwrap();
         assert_eq!(M::from_bytes(&bytes).unwrap().to_bytes().unwrap(), bytes, "{name}");
     }
-    for name in ["table", "table-perceptron", "table-rbf", "table-cascade", "table-units"] {
+    for name in
+        ["table", "table-perceptron", "table-rbf", "table-cascade", "table-units", "table-average"]
+    {
         check::<TableModel>(name);
     }
     check::<Clusters>("clusters-som");
     check::<Clusters>("clusters-art");
     check::<SeriesModel>("series");
+    check::<ForecastModel>("forecast");
 }
 
 fn units(model: &TableModel) -> Vec<Unit> {

@@ -1,6 +1,7 @@
 //! Tables of many shapes, from text to answers.
 
 mod columns;
+mod evidence;
 mod files;
 mod limits;
 mod mutations;

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use bp_core::Config;
 use bp_table::{
-    Clusters, Columns, Dataset, Error, Method, ModelFile, Plan, Series, SeriesModel, Sheet,
-    TableModel, Targets,
+    Clusters, Columns, Dataset, Error, ForecastModel, Method, ModelFile, Plan, Series, SeriesModel,
+    Sheet, TableModel, Targets,
 };
 
 use crate::files::{ROWS, fixture};
@@ -40,9 +40,16 @@ fn check<M: ModelFile>(fixtures: &[&str], exercise: impl Fn(M)) {
 #[test]
 fn table_models() {
     check(
-        &["table-v1", "table-v2", "table-perceptron-v2", "table-rbf-v2", "table-cascade-v1"],
+        &[
+            "table-v1",
+            "table-v2",
+            "table-average-v2",
+            "table-perceptron-v2",
+            "table-rbf-v2",
+            "table-cascade-v1",
+        ],
         |model: TableModel| {
-            let _ = (model.evaluate(sheet(ROWS)), model.to_onnx());
+            let _ = (model.evaluate(sheet(ROWS)), model.to_onnx(), model.outline());
             let _ = model.write_predictions(sheet(ROWS), &[], model.has_probabilities(), sink());
         },
     );
@@ -71,4 +78,12 @@ fn clusters() {
 #[test]
 fn series_models() {
     check(&["series-v1"], |model: SeriesModel| drop(model.forecaster.forecast(&[1.0, 2.0], 3)));
+}
+
+#[test]
+fn forecast_models() {
+    let model = ForecastModel::load(fixture("forecast-v1")).unwrap();
+    let inputs = [model.effects()[0].0.clone()];
+    let series = Series::read_with_inputs(sheet(ROWS), Some(model.column()), &inputs).unwrap();
+    check(&["forecast-v1"], |model: ForecastModel| drop(model.forecast(&series, 3, Some(0.8))));
 }

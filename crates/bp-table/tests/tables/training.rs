@@ -122,7 +122,7 @@ fn every_variant_lowers_the_loss_from_the_same_weights() {
         ..Default::default()
     };
     let entries = comparison.run(&data, None, |_| Ok(())).unwrap();
-    assert_eq!(entries.len(), 10);
+    assert_eq!(entries.len(), 11);
     for entry in entries {
         let outcome = entry.outcome.unwrap();
         let history = outcome.run.unwrap().history;
@@ -171,7 +171,14 @@ fn each_choice_switches_off_only_the_defaults_that_it_must() {
     let default = Request::default;
     let plan = default().plan(&data, |_| Ok::<_, bp_table::Error>(())).unwrap();
     assert_eq!(plan, Plan::for_data(&data));
-    assert!(outline(default()).0 > 1);
+    assert!(matches!(plan.method, Method::Ensemble(_)));
+    assert!(outline(Request { no_refit: true, ..default() }).0 > 1);
+    assert_eq!(outline(Request { validation: Some(0.0), ..default() }), (1, 0.0, true));
+    let noisy = |config: &mut Config| {
+        config.noise = 0.5;
+        Ok::<_, bp_table::Error>(())
+    };
+    assert!(matches!(default().plan(&data, noisy).unwrap().method, Method::Backprop(_)));
     assert_eq!(outline(Request { hidden: Some(Hidden::Classes), ..default() }), (1, 0.2, true));
     assert_eq!(outline(Request { epochs: Some(9), ..default() }), (1, 0.2, false));
     assert_eq!(outline(Request { search: vec![2, 4], ..default() }), (2, 0.2, true));

@@ -4,13 +4,15 @@
 //! training option therefore changes only this version, and any release can still predict with the model.
 
 use bp_core::file::stored_as;
-use bp_core::{Checkpoint, CheckpointV1, ModelFile};
+use bp_core::{Checkpoint, CheckpointV1, Config, ModelFile};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) struct TrainingState {
     pub holdout: Holdout,
-    /// One for each dense net. The classic nets have none.
+    /// One for each single dense net. The classic nets have none.
     pub checkpoints: Vec<Checkpoint>,
+    /// The settings of each net of the averages, whose checkpoints would make the file five times as large.
+    pub members: Vec<Config>,
 }
 
 /// The share of the rows that the nets never learnt from, and the seed that chose them.
@@ -39,6 +41,7 @@ struct TrainingStateV1 {
     holdout: Holdout,
     #[serde(serialize_with = "write_checkpoints", deserialize_with = "read_checkpoints")]
     checkpoints: Vec<Checkpoint>,
+    members: Vec<Config>,
 }
 
 #[derive(Serialize, Deserialize)]

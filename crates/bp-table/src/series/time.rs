@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use sheet::{Fault, name_key};
 
+use super::calendar::{Calendar, Unit};
 use crate::Error;
 use crate::table::{Column, Table};
 
@@ -20,6 +21,8 @@ pub(crate) struct Time<'a> {
     pub runs_backwards: bool,
     /// The first row that is much further from the one above than rows usually are.
     pub gap: Option<usize>,
+    /// For regular dates, their calendar and each row's place on it, the oldest first.
+    pub calendar: Option<(Calendar, Vec<usize>)>,
 }
 
 impl<'a> Time<'a> {
@@ -41,13 +44,20 @@ impl<'a> Time<'a> {
             let has_hours = hours.is_some_and(|hours| hours.index != column.index);
             let runs_backwards = timestamps.runs_backwards();
             let Some((row, fault)) = timestamps.misplaced(runs_backwards, has_hours) else {
-                return Ok(Some(Self { column, runs_backwards, gap: timestamps.gap() }));
+                let gap = timestamps.gap();
+                let calendar = timestamps.calendar(column, runs_backwards);
+                return Ok(Some(Self { column, runs_backwards, gap, calendar }));
             };
             first_fault.get_or_insert(table.error_at(row, column, Fault::Invalid(fault.into())));
         }
         first_fault.map_or(Ok(()), Err)?;
         let first = others().find(|column| column.index == 0 && is_all_numbers(column));
-        Ok(first.map(|column| Self { column, runs_backwards: falls(column), gap: None }))
+        Ok(first.map(|column| Self {
+            column,
+            runs_backwards: falls(column),
+            gap: None,
+            calendar: None,
+        }))
     }
 
     /// Whether later times follow by adding a step. Years do, but not months written as `202312` or `2023.12`.
@@ -131,9 +141,25 @@ impl Timestamps {
             let rows: Vec<_> = rows.collect::<Option<_>>()?;
             Some(Self { is_certain: rows.iter().all(|row| row[0] >= 1000), rows })
         };
-        // Of the ways to read `01/02/2024`, the right one puts the rows in order.
-        let best = ORDERS.into_iter().filter_map(in_order).min_by_key(Self::disorder)?;
+        // Of the ways to read `01/02/2024`, the right one puts the rows in order, and evenly.
+        let faults = |reading: &Self| (reading.disorder(), reading.gap().is_some());
+        let best = ORDERS.into_iter().filter_map(in_order).min_by_key(faults)?;
         (best.is_certain || best.disorder() * 10 < best.rows.len()).then_some(best)
+    }
+
+    fn calendar(mut self, column: &Column, runs_backwards: bool) -> Option<(Calendar, Vec<usize>)> {
+        let has_mark = |marks: &[char]| column.cell(0).text.contains(marks);
+        let counts_weeks = self.rows[0][2] == 0 && has_mark(&['W', 'w', '周']);
+        if !self.is_certain || counts_weeks {
+            return None;
+        }
+        if runs_backwards {
+            self.rows.reverse();
+        }
+        Calendar::of(
+            &self.rows,
+            if has_mark(&['Q', 'q', '季']) { Unit::Quarters } else { Unit::Months },
+        )
     }
 
     fn rises_and_falls(&self) -> (usize, usize) {
@@ -226,7 +252,15 @@ fn timestamp(text: &str, order: &[usize]) -> Option<[u32; 6]> {
             word.get(..3).is_some_and(|it| it.eq_ignore_ascii_case(month.as_bytes()))
         };
         if word[0].is_ascii_digit() {
-            fields.push(str::from_utf8(word).ok()?.parse::<u32>().ok()?);
+            let number = str::from_utf8(word).ok()?.parse::<u32>().ok()?;
+            // ISO 8601 may leave out the marks, as in `20140527T093000`.
+            match (word.len(), fields.len()) {
+                (8, 0) | (6, 3) => {
+                    fields.extend([number / 10_000, number / 100 % 100, number % 100])
+                }
+                (4, 3) => fields.extend([number / 100, number % 100]),
+                _ => fields.push(number),
+            }
         } else if let Some(month) = MONTHS.iter().position(is_month) {
             named_month = Some(fields.len());
             fields.push(month as u32 + 1);
