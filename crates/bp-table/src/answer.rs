@@ -45,3 +45,9 @@ pub(crate) fn row_of(values: &Array2<f32>, row: usize) -> &[f32] {
     &values.as_slice().expect("the values are stored row by row")[row * values.ncols()..]
         [..values.ncols()]
 }
+
+pub(crate) fn select_rows(values: &Array2<f32>, rows: &[usize]) -> Array2<f32> {
+    let mut selected = Vec::with_capacity(rows.len() * values.ncols());
+    rows.iter().for_each(|&row| selected.extend_from_slice(row_of(values, row)));
+    Array2::from_shape_vec((rows.len(), values.ncols()), selected).expect("rows are whole")
+}

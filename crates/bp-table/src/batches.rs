@@ -45,9 +45,10 @@ pub(crate) fn for_each<T>(
                 continue;
             }
             for ((field, place), tally) in fields.iter().zip(&places).zip(&mut tallies) {
-                let cell = place.cell(row)?;
-                let reading = field.encode(cell, &mut values);
-                let reading = reading.map_err(|fault| row.fault(place.column, fault))?;
+                let cell = row.cell(place.column)?;
+                let placed = |fault| row.fault(place.column, fault);
+                place.check_unit(cell).map_err(placed)?;
+                let reading = field.encode(cell, &mut values).map_err(placed)?;
                 if reading != Reading::Usual {
                     tally.see(field, reading, row.line(), cell.text);
                     outside.extend((reading == Reading::Outside).then_some((rows, field)));

@@ -74,6 +74,7 @@ impl Comparison {
         mut show: impl FnMut(&Entry) -> std::io::Result<()>,
     ) -> Result<Vec<Entry>, Error> {
         let split = data.split(if test.is_some() { 0.0 } else { 0.2 }, self.seed)?;
+        let split = split.map(|(rows, held_out)| (data.select(&rows), held_out));
         let (data, test) =
             split.as_ref().map_or((data, test), |(training, held_out)| (training, Some(held_out)));
         let test = test.ok_or(Error::Unsupported("there are too few rows to hold any out"))?;

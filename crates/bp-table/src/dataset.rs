@@ -6,7 +6,7 @@ use bp_core::random::rand::seq::SliceRandom;
 use bp_core::random::seeded;
 use sheet::{Fault, Sheet};
 
-use crate::answer::row_of;
+use crate::answer::{row_of, select_rows};
 use crate::infer::{self, Hints};
 use crate::schema::{encode, locate};
 use crate::table::{Column, Table, require_number};
@@ -143,15 +143,15 @@ impl Dataset {
         Ok(Self { schema, inputs, targets, weights, unused: Vec::new(), remarks })
     }
 
-    /// The rows to learn from, and a `share` of them to validate on; `None` if that is no row.
+    /// The numbers of the rows to learn from, and a `share` of them to validate on; `None` if that is no row.
     ///
     /// The validation rows are spread evenly over the first target, and each class keeps a row to learn from.
-    pub(crate) fn split(&self, share: f32, seed: u64) -> Result<Option<(Self, Self)>, Error> {
+    pub(crate) fn split(&self, share: f32, seed: u64) -> Result<Option<(Vec<usize>, Self)>, Error> {
         if !(0.0..1.0).contains(&share) {
             return Err(Error::Unsupported("the validation share must be from 0 to below 1"));
         }
         let Split { training, validation } = Split::systematic(self.strata(), share, seed);
-        Ok((!validation.is_empty()).then(|| (self.select(&training), self.select(&validation))))
+        Ok((!validation.is_empty()).then(|| (training, self.select(&validation))))
     }
 
     /// Deals the rows out to `count` folds, each of which covers the first target evenly.
@@ -189,19 +189,18 @@ impl Dataset {
     }
 
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
-        let select = |values: &Array2<f32>| {
-            let mut selected = Vec::with_capacity(rows.len() * values.ncols());
-            rows.iter().for_each(|&row| selected.extend_from_slice(row_of(values, row)));
-            Array2::from_shape_vec((rows.len(), values.ncols()), selected).expect("rows are whole")
-        };
         Self {
             schema: self.schema.clone(),
-            inputs: select(&self.inputs),
-            targets: select(&self.targets),
-            weights: self.weights.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect()),
+            inputs: select_rows(&self.inputs, rows),
+            targets: select_rows(&self.targets, rows),
+            weights: self.select_weights(rows),
             unused: Vec::new(),
             remarks: Remarks::default(),
         }
+    }
+
+    pub(crate) fn select_weights(&self, rows: &[usize]) -> Option<Vec<f32>> {
+        self.weights.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect())
     }
 
     pub(crate) fn target_rows(&self) -> impl Iterator<Item = &[f32]> {

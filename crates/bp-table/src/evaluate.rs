@@ -248,13 +248,13 @@ impl TableModel {
             totals.see(row)?;
             let start = truths.len();
             for ((target, place), gaps) in targets.iter().zip(&places).zip(&mut gaps) {
-                let cell = place.cell(row)?;
+                let cell = row.cell(place.column)?;
                 if target.lacks_answer(cell) {
                     gaps.see(target, Reading::Missing, row.line(), cell.text);
                     truths.truncate(start);
                     return Ok(false);
                 }
-                let truth = Truth::in_cell(target, cell);
+                let truth = place.check_unit(cell).and_then(|()| Truth::in_cell(target, cell));
                 truths.push(truth.map_err(|fault| row.fault(place.column, fault))?);
             }
             Ok(true)

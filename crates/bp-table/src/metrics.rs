@@ -87,7 +87,10 @@ impl Metric {
         value.map_or("-".into(), |value| match self {
             Self::Rmse | Self::Mae => short(value),
             Self::Mape | Self::Accuracy => format!("{:.2}%", 100.0 * value),
-            Self::R2 | Self::F1 | Self::Auc => format!("{value:.4}"),
+            Self::R2 | Self::F1 | Self::Auc => {
+                // Adding 0 turns the -0 that a baseline's R² may round to into 0.
+                format!("{:.4}", (value * 1e4).round() / 1e4 + 0.0)
+            }
         })
     }
 }

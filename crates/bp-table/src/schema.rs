@@ -1,7 +1,7 @@
 //! A model's columns, and how their cells become a net's inputs and targets.
 
 use bp_core::ndarray::Array2;
-use sheet::{Cell, Fault, Row, Sheet};
+use sheet::{Cell, Fault, Sheet};
 
 use crate::infer::is_unknown;
 use crate::labels::Labels;
@@ -153,7 +153,7 @@ impl Field {
                     fill.filter(|fill| fill.is_flagged).map(|_| f32::from(filled.is_some())),
                 );
                 let is_far =
-                    |[low, high]: [f64; 2]| (number - low.midpoint(high)).abs() > high - low;
+                    |[low, high]: [f64; 2]| (2.0 * number - low - high).abs() > 2.0 * (high - low);
                 Ok(match filled {
                     Some(_) => Reading::Missing,
                     None if self.range.is_some_and(is_far) => Reading::Outside,
@@ -226,27 +226,28 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    #[inline]
-    pub fn cell<'a>(&self, row: Row<'a>) -> Result<Cell<'a>, sheet::Error> {
-        let cell = row.cell(self.column)?;
-        self.check_unit(cell).map_err(|fault| row.fault(self.column, fault))?;
-        Ok(cell)
-    }
-
     /// Zero is the same in any unit, and is often written without one.
     #[inline]
     pub fn check_unit(&self, cell: Cell) -> Result<(), Fault> {
-        let has_size = || cell.number.is_some_and(|number| number != 0.0);
-        let Some(unit) = self.wanted_unit.filter(|_| has_size()) else { return Ok(()) };
+        match self.wanted_unit {
+            Some(unit) if cell.number.is_some_and(|number| number != 0.0) => {
+                Err(Self::unit_fault(unit, cell))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn unit_fault(unit: Unit, cell: Cell) -> Fault {
         let trained = match unit {
             Unit::Sign(sign) => format!("the unit {sign}"),
             _ => "no unit".into(),
         };
         let number = cell.number.filter(|_| cell.is_bare);
         let text = number.map_or(cell.text.into(), |number| number.to_string());
-        Err(Fault::Invalid(format!(
+        Fault::Invalid(format!(
             "this column had {trained} in training, but here it has {text:?}; write it as it was in training"
-        )))
+        ))
     }
 }
 

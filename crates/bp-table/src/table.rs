@@ -216,13 +216,18 @@ impl Table {
         }
         let cells = (self.rows() - kept.len()) as u64;
         let gaps = Gaps { column: target.name.clone(), cells, line: self.lines[first] };
-        for column in &mut self.columns {
-            let mut shorter = Column::new(&column.name, column.index, column.sign, false);
-            kept.iter().for_each(|&row| shorter.push(column.cell(row)));
-            *column = shorter;
-        }
-        self.lines = kept.iter().map(|&row| self.lines[row]).collect();
+        *self = self.select(&kept);
         Ok(Some(gaps))
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let select = |column: &Column| {
+            let mut shorter = Column::new(&column.name, column.index, column.sign, false);
+            rows.iter().for_each(|&row| shorter.push(column.cell(row)));
+            shorter
+        };
+        let lines = rows.iter().map(|&row| self.lines[row]).collect();
+        Self { path: self.path.clone(), lines, columns: self.columns.iter().map(select).collect() }
     }
 
     pub fn line(&self, row: usize) -> u64 {

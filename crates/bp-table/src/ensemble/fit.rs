@@ -119,7 +119,7 @@ impl Training<'_> {
         let net_number = (job.candidate * self.folds.len() + job.fold) as u64;
         let seed = config.seed.wrapping_mul(1000).wrapping_add(net_number);
         let mut trainer =
-            head.trainer(&Config { seed, ..config.clone() }, &training, Some(&held_out))?;
+            head.trainer(&Config { seed, ..config.clone() }, &training, None, Some(&held_out))?;
         drop(training);
         let run = run_trainer(&mut trainer, observer)?;
         let model = trainer.model();
@@ -202,7 +202,7 @@ fn pilot_gains(
     seed: u64,
 ) -> Result<Vec<f32>, Error> {
     let config = Config { seed, ..recipe::pilot(training) };
-    let mut trainer = head.trainer(&config, training, Some(held_out))?;
+    let mut trainer = head.trainer(&config, training, None, Some(held_out))?;
     run_trainer(&mut trainer, &mut |_| ControlFlow::Continue(()))?;
     embedding::gains(trainer.model().network(), training.inputs.view())
 }
@@ -224,7 +224,7 @@ impl Member {
         };
         let validation = validation.map(embedded);
         let mut trainer =
-            head.with_samples(&embedded(data), validation.as_ref(), |samples, held| {
+            head.with_samples(&embedded(data), None, validation.as_ref(), |samples, held| {
                 Trainer::from_model(
                     adapted(config, held.is_some()),
                     self.model.clone(),

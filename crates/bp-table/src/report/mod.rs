@@ -186,7 +186,7 @@ impl Report<'_> {
         );
         let caption = match curves.len() {
             0 => return Ok(()),
-            ..=MAX_LINES => say("ROC", "ROC 曲线"),
+            1..=MAX_LINES => say("ROC", "ROC 曲线"),
             _ => say("ROC of the hardest classes", "最难区分的类别的 ROC 曲线"),
         };
         curves.sort_by(|a, b| a.1.area().total_cmp(&b.1.area()));

@@ -133,11 +133,14 @@ impl Series {
         if input_columns.contains(&index) || inputs.len() > MAX_INPUTS {
             return Err(table.error(format!("the inputs must be up to {MAX_INPUTS} other columns")));
         }
-        let time = Time::of(&table, column)?;
+        let trimmed = without_notes(&table, column)?;
+        let table = trimmed.as_ref().unwrap_or(&table);
+        let column = &table.columns[index];
+        let time = Time::of(table, column)?;
         let (calendar, places) = time.as_ref().and_then(|time| time.calendar.clone()).unzip();
         let places = places.unwrap_or_else(|| (0..table.rows()).collect());
         let runs_backwards = time.as_ref().is_some_and(|time| time.runs_backwards);
-        let placed = |column| placed_values(&table, column, &places, runs_backwards);
+        let placed = |column| placed_values(table, column, &places, runs_backwards);
 
         let mut values = placed(column)?;
         let first = values.iter().position(|value| !value.is_nan()).unwrap_or(0);
@@ -301,6 +304,19 @@ impl Series {
             .zip(values)
             .map(|(place, &value)| (self.clock.first + place as f64 * self.clock.step, value))
     }
+}
+
+/// The table from its first value to its last, if the rows beyond those hide its times, as a row of units or a footnote does.
+fn without_notes(table: &Table, values: &Column) -> Result<Option<Table>, Error> {
+    let is_known = |&row: &usize| !is_missing(values.cell(row));
+    let first = (0..table.rows()).find(is_known).unwrap_or(0);
+    let last = (0..table.rows()).rfind(is_known).unwrap_or(0);
+    if last + 1 - first == table.rows() || Time::of(table, values)?.is_some() {
+        return Ok(None);
+    }
+    let trimmed = table.select(&Vec::from_iter(first..=last));
+    let has_time = Time::of(&trimmed, &trimmed.columns[values.index])?.is_some();
+    Ok(has_time.then_some(trimmed))
 }
 
 /// A column's numbers at their `places` in time, with NaN where there is none. At least one is known.

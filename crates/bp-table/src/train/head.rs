@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use bp_core::ndarray::s;
+use bp_core::ndarray::{Array2, CowArray, Ix2, s};
 use bp_core::{Checkpoint, Config, Samples, Stop, Trainer};
 use classic_nets::{Cascade, Perceptron, Rbf};
 
 use super::{Method, Observer, Progress, Run};
-use crate::answer::largest;
+use crate::answer::{largest, row_of, select_rows};
 use crate::model::Net;
 use crate::schema::width;
 use crate::{Dataset, Error};
@@ -46,20 +46,26 @@ impl Head {
         })
     }
 
+    /// Learns from the `rows` of `data`, or from all.
     pub(super) fn fit(
         &self,
         method: &Method,
         data: &Dataset,
+        rows: Option<&[usize]>,
         held_out: Option<&Dataset>,
         observer: Observer,
     ) -> Result<Fit, Error> {
+        if let Method::Backprop(candidates) = method {
+            return self.best_of(candidates, data, rows, held_out, observer);
+        }
+        let chosen = rows.map(|rows| data.select(rows));
+        let data = chosen.as_ref().unwrap_or(data);
         let inputs = data.inputs.view();
         let targets = data.targets.slice(s![.., self.columns.clone()]);
         let net = match method {
-            Method::Backprop(candidates) => {
-                return self.best_of(candidates, data, held_out, observer);
+            Method::Backprop(_) | Method::Ensemble(_) => {
+                unreachable!("dense nets are trained elsewhere")
             }
-            Method::Ensemble(_) => unreachable!("an ensemble trains all its heads itself"),
             _ if data.weights.is_some() => {
                 return Err(Error::Unsupported("only back-propagation can weight rows"));
             }
@@ -79,12 +85,13 @@ impl Head {
         &self,
         candidates: &[Config],
         data: &Dataset,
+        rows: Option<&[usize]>,
         held_out: Option<&Dataset>,
         observer: Observer,
     ) -> Result<Fit, Error> {
         let mut best: Option<(f32, Fit)> = None;
         for config in candidates {
-            let mut trainer = self.trainer(config, data, held_out)?;
+            let mut trainer = self.trainer(config, data, rows, held_out)?;
             let fit = Fit::run(&mut trainer, observer)?;
             let loss = if candidates.len() > 1 { trainer.score() } else { 0.0 };
             let was_interrupted = fit.was_interrupted();
@@ -102,9 +109,10 @@ impl Head {
         &self,
         config: &Config,
         data: &Dataset,
+        rows: Option<&[usize]>,
         held_out: Option<&Dataset>,
     ) -> Result<Trainer, bp_core::Error> {
-        self.with_samples(data, held_out, |samples, validation| {
+        self.with_samples(data, rows, held_out, |samples, validation| {
             Trainer::new(adapted(config, validation.is_some()), samples, validation)
         })
     }
@@ -112,28 +120,47 @@ impl Head {
     pub fn with_samples<T>(
         &self,
         data: &Dataset,
+        rows: Option<&[usize]>,
         held_out: Option<&Dataset>,
         make: impl FnOnce(Samples, Option<Samples>) -> T,
     ) -> T {
-        let labels = |data: &Dataset| -> Vec<usize> {
-            let rows = data.target_rows().filter(|_| self.is_class);
-            rows.map(|row| largest(&row[self.columns.clone()])).collect()
-        };
-        let own = labels(data);
-        let held = held_out.map(labels).unwrap_or_default();
-        make(self.samples(data, &own), held_out.map(|held_out| self.samples(held_out, &held)))
+        let own = self.columns_of(data, rows);
+        let held = held_out.map(|held_out| self.columns_of(held_out, None));
+        make(self.samples(&own), held.as_ref().map(|held| self.samples(held)))
     }
 
-    fn samples<'a>(&self, data: &'a Dataset, labels: &'a [usize]) -> Samples<'a> {
-        let samples = match self.is_class {
-            true => Samples::classes(data.inputs.view(), labels, self.columns.len()),
-            false => Samples::values(
-                data.inputs.view(),
-                data.targets.slice(s![.., self.columns.clone()]),
+    fn columns_of<'a>(&self, data: &'a Dataset, chosen: Option<&[usize]>) -> HeadColumns<'a> {
+        let all = Vec::from_iter(0..data.rows());
+        let rows = chosen.unwrap_or(&all);
+        let label = |&row: &usize| largest(&row_of(&data.targets, row)[self.columns.clone()]);
+        let (labels, values) = match self.is_class {
+            true => (rows.iter().map(label).collect(), Array2::zeros((0, 0))),
+            false => (
+                Vec::new(),
+                select_rows(&data.targets, rows).slice_move(s![.., self.columns.clone()]),
             ),
         };
-        Samples { weights: data.weights.as_deref(), ..samples }
+        let inputs =
+            chosen.map_or(data.inputs.view().into(), |rows| select_rows(&data.inputs, rows).into());
+        HeadColumns { inputs, labels, values, weights: data.select_weights(rows) }
     }
+
+    fn samples<'a>(&self, columns: &'a HeadColumns) -> Samples<'a> {
+        let HeadColumns { inputs, labels, values, weights } = columns;
+        let samples = match self.is_class {
+            true => Samples::classes(inputs.view(), labels, self.columns.len()),
+            false => Samples::values(inputs.view(), values.view()),
+        };
+        Samples { weights: weights.as_deref(), ..samples }
+    }
+}
+
+/// What one net needs of some rows. Classes are kept as labels, which take far less room than their one-hot form.
+struct HeadColumns<'a> {
+    inputs: CowArray<'a, f32, Ix2>,
+    labels: Vec<usize>,
+    values: Array2<f32>,
+    weights: Option<Vec<f32>>,
 }
 
 /// `config` for rows that are already scaled and split.

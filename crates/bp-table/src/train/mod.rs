@@ -142,10 +142,9 @@ impl Plan {
         let was_split = training.is_some();
         let held_out = held_out.or_else(|| validation.cloned());
         let fit = |head: Head| {
-            head.fit(&self.method, training.as_ref().unwrap_or(data), held_out.as_ref(), observer)
+            head.fit(&self.method, data, training.as_deref(), held_out.as_ref(), observer)
         };
         let fits = Head::all(data).map(fit).collect::<Result<_, _>>()?;
-        drop(training);
         let mut trained = Trained::new(data, fits, Holdout { share, seed: self.seed }, held_out)?;
         if self.refit && was_split && !trained.was_interrupted() {
             trained.refit(self, data, observer)?;
@@ -222,7 +221,8 @@ impl Trained {
         let mut fits = Vec::new();
         for (index, head) in Head::all(data).enumerate() {
             let again = self.runs.get(index).map(|run| Method::Backprop(vec![run.refit_config()]));
-            let fit = head.fit(again.as_ref().unwrap_or(&plan.method), data, None, observer)?;
+            let fit =
+                head.fit(again.as_ref().unwrap_or(&plan.method), data, None, None, observer)?;
             if fit.was_interrupted() {
                 return Ok(());
             }

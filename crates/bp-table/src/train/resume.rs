@@ -33,6 +33,7 @@ impl TableModel {
         let share = if validation.is_some() { 0.0 } else { holdout.share };
         let (training, held_out) = data.split(share, holdout.seed)?.unzip();
         let held_out = held_out.or_else(|| validation.cloned());
+        let training = training.map(|rows| data.select(&rows));
         let training = training.as_ref().unwrap_or(data);
         let mut fits = Vec::new();
         for (head, checkpoint) in Head::all(data).zip(checkpoints) {
@@ -81,7 +82,7 @@ fn resumed(
     let done = checkpoint.history().last().map_or(0, |last| last.number);
     let planned = checkpoint.config().epochs;
     let more = epochs.unwrap_or(if done < planned { planned - done } else { planned });
-    Ok(head.with_samples(training, held_out, |samples, validation| {
+    Ok(head.with_samples(training, None, held_out, |samples, validation| {
         let mut longer = checkpoint.clone();
         longer.set_epochs(done.saturating_add(more));
         // A run that met a stopping rule would stop again at once, so it restarts from its weights.
