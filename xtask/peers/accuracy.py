@@ -78,7 +78,9 @@ def ours(bp: str, flags: list[str], table: Table, frame: pd.DataFrame, seed: int
         start = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
         seconds = time.perf_counter() - start
-        report = subprocess.run([bp, "eval", "--json", model, test], check=True, capture_output=True)
+        report = subprocess.run(
+            [bp, "eval", "--json", model, test], check=True, capture_output=True
+        )
     scores = json.loads(report.stdout)
     return Result(scores["accuracy"] if table.has_classes else scores["mse"] ** 0.5, seconds)
 

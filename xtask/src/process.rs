@@ -1,6 +1,7 @@
 //! Running cargo and other programs.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -36,6 +37,21 @@ pub fn target() -> Result<PathBuf> {
     // xtask itself lies in a profile's folder under it, wherever that is.
     let xtask = env::current_exe()?;
     Ok(xtask.ancestors().nth(2).context("xtask is outside a target folder")?.into())
+}
+
+/// The Python of a virtual environment in the folder of a `binary`, with these packages installed.
+pub fn python_beside(
+    binary: &Path,
+    packages: impl IntoIterator<Item: AsRef<OsStr>>,
+) -> Result<Command> {
+    let venv = binary.parent().context("the binary has no folder")?.join("python-bench");
+    if !venv.exists() {
+        run(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
+    }
+    let python = || Command::new(venv.join("bin/python"));
+    let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
+    run(python().args(install).args(packages))?;
+    Ok(python())
 }
 
 /// Runs a command on our own terminal, and fails if it does.

@@ -32,6 +32,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("tuning", plates::tuning),
     ("land", land::run),
     ("tables", tables::run),
+    ("accuracy", tables::accuracy),
+    ("forecasts", tables::forecasts),
+    ("starts", tables::starts),
     ("nets", nets::speed),
     ("training", nets::training),
 ];
