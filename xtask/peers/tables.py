@@ -18,14 +18,13 @@ BP, TABLES = sys.argv[1], Path(sys.argv[2])
 
 
 def measure(*arguments: object) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one run of bp."""
-    start = time.perf_counter()
+    """The CPU seconds and the peak megabytes of one run of bp."""
     quiet = subprocess.DEVNULL
     child = subprocess.Popen([BP, *map(str, arguments)], stdout=quiet, stderr=quiet)
     _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         sys.exit(f"bp {arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def growth(folder: Path) -> None:
@@ -90,7 +89,7 @@ def main() -> None:
         growth(Path(folder))
         print(f"\nTest accuracy, or MSE for building, over {len(SEEDS)} seeds.\n")
         print(
-            "| Table | bp train | Whole command | scikit-learn | Its fit |\n|---|---|---|---|---|"
+            "| Table | bp train | Its CPU time | scikit-learn | Its fit |\n|---|---|---|---|---|"
         )
         for name in TARGETS:
             bp = cells(name, [ours(name, seed, Path(folder, "model.bp")) for seed in SEEDS])
