@@ -1,6 +1,6 @@
 // Runs a command on Windows while something gets in its way, and prints its exit status:
-//   disturb lock FILE COMMAND                           holds the file open, as Excel does
-//   disturb ctrl-c|ctrl-break MILLISECONDS COMMAND      presses that key after a while
+//   disturb lock FILE COMMAND              holds the file open, as Excel does
+//   disturb ctrl-c MILLISECONDS COMMAND    presses Ctrl-C after a while
 
 #include <stdio.h>
 #include <windows.h>
@@ -29,7 +29,7 @@ int wmain(int argc, wchar_t **argv) {
     if (!CreateProcessW(NULL, argv[3], NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child)) return 2;
     if (!locks) {
         Sleep(_wtoi(argv[2]));
-        GenerateConsoleCtrlEvent(wcscmp(argv[1], L"ctrl-c") == 0 ? CTRL_C_EVENT : CTRL_BREAK_EVENT, 0);
+        GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
     }
     DWORD status, written;
     WaitForSingleObject(child.hProcess, INFINITE);
