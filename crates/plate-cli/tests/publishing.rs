@@ -60,7 +60,7 @@ fn a_workbook_lists_every_plate_and_is_a_label_table() {
         [("en", "text", "character 5 is covered"), ("zh", "车牌", "第 5 个字符被遮挡")]
     {
         let run =
-            plate(&folder, &format!("read photos --out photos/plates.XLSX --language {language}"));
+            plate(&folder, &format!("read photos --out photos/plates.XLSX --lang {language}"));
         assert_eq!(run, (0, String::new(), String::new()));
         let workbook = folder.path().join("photos/plates.XLSX");
         let rows = rows(&workbook);

@@ -56,7 +56,7 @@ pub struct Args {
     refused: bool,
     /// The language of a workbook [default: the system's]
     #[arg(long, value_enum, ignore_case = true)]
-    language: Option<Language>,
+    lang: Option<Language>,
     #[command(flatten)]
     reader: ReaderArgs,
     /// Save each picture with its plates drawn on, as DIR/NAME.annotated.jpg
@@ -121,7 +121,7 @@ fn make_workbook(
     path: &Path,
     file: &mut dyn Write,
 ) -> Result<ExitCode> {
-    let language = args.language.unwrap_or_else(Language::of_system);
+    let language = args.lang.unwrap_or_else(Language::of_system);
     let mut workbook = Workbook::new(path, language, reader.options().rotate.unwrap_or_default())?;
     let status = read_all(args, reader, true, |outcome| {
         Ok(workbook.add(&outcome.record, &outcome.pictures)?)
