@@ -1,10 +1,10 @@
 //! Everything that may be a plate, for hiding them. A miss costs more here than a false find, so
 //! the search is as fine as the finder allows and nothing has to be legible.
 
-use super::search::{Scratch, upside_down, whole_picture};
+use super::search::{Scratch, upside_down};
 use super::{Reader, SCRATCH};
 use crate::aligner::Alignment;
-use crate::{Frame, Model, Pyramid, Quad, Rotation};
+use crate::{Frame, Model, Plate, Pyramid, Quad, Rotation};
 
 /// A place counts if the finder's score and the aligner's probability reach one of these pairs.
 /// The second is for cut, foreign and tiny plates, of which the aligner is less sure.
@@ -25,30 +25,24 @@ impl Reader {
         let mut unrestricted = self.clone().with_region(None);
         unrestricted.options.min_width = None;
         let readings = unrestricted.read(frame);
-        let read = readings.plates.iter().chain(&readings.refused);
-        let mut areas = Vec::from_iter(
-            read.map(|plate| plate.corners.map(|corner| rotation.undo(corner, size))),
-        );
+        let place = |plate: &Plate| plate.corners.map(|corner| rotation.undo(corner, size));
 
-        SCRATCH.with_borrow_mut(|scratch| {
+        let mut areas = SCRATCH.with_borrow_mut(|scratch| {
             scratch.pyramid.with(frame, 0, |pyramid| {
-                let scratch = &mut scratch.search;
-                areas.extend(self.sure_places(pyramid, rotation, &SURE_ENOUGH, scratch));
-                // The finder needs some room around a plate, which a picture of the plate alone lacks.
-                let whole = whole_picture(pyramid, rotation).map(|whole| whole.quad);
-                areas.extend(whole.filter(|quad| {
-                    self.model.aligner.correct(pyramid, quad, &mut scratch.aligner).plate > 0.5
-                }));
+                let mut search =
+                    |turn, bars: &[_]| self.sure_places(pyramid, turn, bars, &mut scratch.search);
+                let mut places = search(rotation, &SURE_ENOUGH);
                 if self.sideways {
-                    areas.extend(self.sure_places(
-                        pyramid,
-                        rotation.then(Rotation::QUARTER),
-                        &SURE_SIDEWAYS,
-                        scratch,
-                    ));
+                    places.extend(search(rotation.then(Rotation::QUARTER), &SURE_SIDEWAYS));
                 }
-            });
+                places
+            })
         });
+        // A plate that was read has exact corners, so the rough places around it add nothing.
+        areas.retain(|area| {
+            !readings.plates.iter().any(|plate| area.contains(place(plate).centre()))
+        });
+        areas.extend(readings.plates.iter().chain(&readings.refused).map(place));
         // The margin of a plate in steep perspective may pass the horizon.
         areas
             .into_iter()
@@ -79,12 +73,9 @@ impl Reader {
                 .flatten()
                 .filter_map(|way| aligner.align(pyramid, &way.quad, &mut scratch.aligner));
             // The aligner fits a Chinese plate's shape, and so may leave out the end of a foreign one.
-            places.extend(
-                alignments
-                    .find(is_sure)
-                    .into_iter()
-                    .flat_map(|alignment| [alignment.quad, candidate.quad]),
-            );
+            if let Some(alignment) = alignments.find(is_sure) {
+                places.extend([alignment.quad, candidate.quad]);
+            }
         }
         places
     }

@@ -51,23 +51,20 @@ impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
         }
         let [width, height] = self.pyramid.frame()[1];
         let poor = poor.iter().take(POOR_PLACES * (width * height / 1e6).ceil() as usize);
-        for &candidate in whole_picture(self.pyramid, rotation).iter().chain(poor) {
+        for &candidate in self.whole(rotation).iter().chain(poor) {
             if !self.has_reading_over(SETTLED) {
                 self.look(candidate);
             }
         }
         // The finder sees a plate that is upside down too, so one pass of it serves two ways up.
         if sideways && !self.has_reading_over(UPRIGHT) {
-            for &candidate in good.iter().chain(&whole_picture(self.pyramid, rotation)) {
+            for &candidate in good.iter().chain(&self.whole(rotation)) {
                 self.look(upside_down(candidate));
             }
         }
         if sideways && !self.has_reading_over(UPRIGHT) {
             let rotation = rotation.then(Rotation::QUARTER);
-            for candidate in self
-                .find(rotation, GOOD_SCORE)
-                .into_iter()
-                .chain(whole_picture(self.pyramid, rotation))
+            for candidate in self.find(rotation, GOOD_SCORE).into_iter().chain(self.whole(rotation))
             {
                 self.look(candidate);
                 self.look(upside_down(candidate));
@@ -96,6 +93,15 @@ impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
             is_near_region && self.is_wide_enough(1.5 * quad.width())
         });
         candidates
+    }
+
+    /// The whole picture as a candidate, if it is shaped like a plate once turned.
+    fn whole(&self, rotation: Rotation) -> Option<Candidate> {
+        let [origin, end] = self.pyramid.frame();
+        let quad = rotation.reorder(Quad::rectangle(origin, end));
+        CROP_SHAPES
+            .contains(&(quad.width() / quad.height()))
+            .then_some(Candidate { quad, score: 0.0 })
     }
 
     fn look(&mut self, Candidate { quad, score }: Candidate) {
@@ -136,13 +142,6 @@ impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
     fn is_wide_enough(&self, width: f32) -> bool {
         self.options.min_width.is_none_or(|least| width >= WIDTH_TOLERANCE * least)
     }
-}
-
-/// The whole picture as a candidate, if it is shaped like a plate once turned.
-pub fn whole_picture(pyramid: &Pyramid, rotation: Rotation) -> Option<Candidate> {
-    let [origin, end] = pyramid.frame();
-    let quad = rotation.reorder(Quad::rectangle(origin, end));
-    CROP_SHAPES.contains(&(quad.width() / quad.height())).then_some(Candidate { quad, score: 0.0 })
 }
 
 pub fn upside_down(candidate: Candidate) -> Candidate {

@@ -15,10 +15,8 @@ const GROWTH: f32 = 1.025;
 const GROWTH_SECONDS: f64 = 0.29;
 /// A plate stands if it moves less than this many of its widths in a second.
 const STANDING_SPEED: f32 = 0.5;
-/// The logarithm of a change of width that jittering corners do not explain.
-const CLEAR_GROWTH: f32 = 0.05;
-/// The same for a move up or down the picture, in plate widths.
-const CLEAR_DESCENT: f32 = 0.1;
+/// A change that jittering corners do not explain: in the logarithm of a plate's width, or of its place in widths.
+const CLEAR_CHANGE: f32 = 0.05;
 
 /// Which way a vehicle goes, as the camera sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,16 +38,16 @@ impl Direction {
     }
 
     /// The way that a plate went between two places. Its size decides. Until that has clearly
-    /// changed, its path does: a camera looks down on plates, so one that comes nearer moves down.
+    /// changed, its path adds to it: a camera looks down on plates, so one that comes nearer moves down.
     pub(super) fn between(from: &Quad, to: &Quad) -> Option<Self> {
         let growth = (to.width() / from.width()).ln();
         let descent = (to.centre()[1] - from.centre()[1]) / from.width();
         let of_sign = |change: f32| if change > 0.0 { Self::Towards } else { Self::Away };
-        if growth.abs() > CLEAR_GROWTH {
+        if growth.abs() > CLEAR_CHANGE {
             return Some(of_sign(growth));
         }
-        let size_disagrees = growth * descent.signum() < -CLEAR_GROWTH / 4.0;
-        (descent.abs() > CLEAR_DESCENT && !size_disagrees).then(|| of_sign(descent))
+        let size_disagrees = growth * descent.signum() < -CLEAR_CHANGE / 4.0;
+        ((growth + descent).abs() > CLEAR_CHANGE && !size_disagrees).then(|| of_sign(descent))
     }
 }
 
