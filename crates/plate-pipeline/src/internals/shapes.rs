@@ -45,7 +45,7 @@ pub mod finder {
     /// four tones in reading order, then U and V. The nets of version 1 files take tones alone.
     pub const CHANNELS: usize = 6;
     /// The reader looks at every place with this score, and at a few poorer ones while it has read nothing.
-    pub const GOOD_SCORE: f32 = 0.3;
+    pub const GOOD_SCORE: f32 = 0.5;
     /// The tone that the net sees beyond a picture's edge.
     pub const EDGE_TONE: f32 = 128.0;
 

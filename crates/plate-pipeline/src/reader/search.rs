@@ -6,9 +6,9 @@ use crate::finder::{self, Candidate};
 use crate::internals::shapes::finder::GOOD_SCORE;
 use crate::{Model, Options, Pyramid, Quad, Rotation};
 
-/// While nothing has been read, a few places down to this score are looked at too.
+/// Places down to this score are looked at too, while nothing has been read or if several plates have.
 const POOR_SCORE: f32 = 0.05;
-/// How many: this number for each megapixel begun.
+/// How many: this number for each megapixel begun, or else for each plate after the first.
 const POOR_PLACES: usize = 3;
 /// A reading this probable settles its place: no other candidate there is tried.
 const SETTLED: f32 = 0.9;
@@ -49,12 +49,16 @@ impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
         for &candidate in good {
             self.look(candidate);
         }
-        let [width, height] = self.pyramid.frame()[1];
-        let poor = poor.iter().take(POOR_PLACES * (width * height / 1e6).ceil() as usize);
-        for &candidate in self.whole(rotation).iter().chain(poor) {
-            if !self.has_reading_over(SETTLED) {
-                self.look(candidate);
+        if let Some(whole) = self.whole(rotation).filter(|_| !self.has_reading_over(SETTLED)) {
+            self.look(whole);
+        }
+        let mut looks = 0;
+        for &candidate in poor {
+            if looks >= self.poor_places() {
+                break;
             }
+            looks += usize::from(!self.is_settled(&candidate.quad));
+            self.look(candidate);
         }
         // The finder sees a plate that is upside down too, so one pass of it serves two ways up.
         if sideways && !self.has_reading_over(UPRIGHT) {
@@ -105,10 +109,7 @@ impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
     }
 
     fn look(&mut self, Candidate { quad, score }: Candidate) {
-        let settles = |sighting: &Sighting| {
-            sighting.quad.contains(quad.centre()) && sighting.reading.probability() > SETTLED
-        };
-        if self.sightings.iter().any(settles) {
+        if self.is_settled(&quad) {
             return;
         }
         let Some(alignment) =
@@ -128,6 +129,23 @@ impl<Read: FnMut(&Alignment) -> Sighting> Search<'_, Read> {
                 self.sightings.push(sighting);
             }
         }
+    }
+
+    /// Where plates lie close together the finder scores each one low, so every plate earns more looks.
+    fn poor_places(&self) -> usize {
+        let [width, height] = self.pyramid.frame()[1];
+        match self.settled().count() {
+            0 => POOR_PLACES * (width * height / 1e6).ceil() as usize,
+            plates => POOR_PLACES * (plates - 1),
+        }
+    }
+
+    fn settled(&self) -> impl Iterator<Item = &Sighting> {
+        self.sightings.iter().filter(|sighting| sighting.reading.probability() > SETTLED)
+    }
+
+    fn is_settled(&self, place: &Quad) -> bool {
+        self.settled().any(|sighting| sighting.quad.contains(place.centre()))
     }
 
     fn has_reading_over(&self, probability: f32) -> bool {
