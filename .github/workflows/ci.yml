@@ -5,9 +5,11 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
+    # The tests install Debian's Chromium, which on Ubuntu is a snap.
+    container: rust:1.95.0-bookworm
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt && rustup default 1.95.0
+      - run: rustup component add clippy rustfmt && .ci/install python3-venv
       - run: .ci/run
 
   # Each system builds the workspace with its own toolchain, and tests it on its own CPU.

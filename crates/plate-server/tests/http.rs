@@ -208,13 +208,15 @@ fn a_panic_costs_one_request() {
 }
 
 #[test]
-fn mutations_of_a_form_get_a_plain_answer() {
+fn mutations_of_a_form_or_of_json_get_a_plain_answer() {
     let client = |at, _stop| {
         // One connection, since a connection for each would use up the ports.
         let mut stream = BufReader::new(TcpStream::connect(at).unwrap());
-        mutants::check(&[form(&["a.gif"]), form(&[b"\xB3\xB5"])], 1000, |body| {
+        let json = format!(r#"{{"image": "data:;base64,{BASE64}", "file": "a"}}"#).into_bytes();
+        mutants::check(&[form(&["a.gif"]), form(&[b"\xB3\xB5"]), json], 1500, |body| {
+            let kind = if body.starts_with(b"{") { "" } else { FORM };
             let head =
-                format!("POST /v1/read HTTP/1.1\r\n{FORM}Content-Length: {}\r\n\r\n", body.len());
+                format!("POST /v1/read HTTP/1.1\r\n{kind}Content-Length: {}\r\n\r\n", body.len());
             stream.get_mut().write_all(&[head.as_bytes(), body].concat()).unwrap();
             let mut lines = (&mut stream).lines().map(Result::unwrap);
             let status = lines.next().unwrap();

@@ -39,11 +39,11 @@ pub fn run(data: &Data) -> Result<()> {
             .as_ref()
             .and_then(|plate| list.exact_match(plate, now).or(list.near_match(plate, now)));
         rows[row].1[0] += 1;
-        if row == 0 && found.as_ref().is_none_or(|found| found.text != own) {
+        if found.as_ref().map_or(row == 0, |found| found.text != own) {
             let characters = plate.iter().flat_map(|plate| &plate.characters);
             let doubts = Vec::from_iter(characters.filter(|character| character.confidence < 0.97));
             eprintln!(
-                "{own} gave {:?} {doubts:?}",
+                "{own} gave {:?} {doubts:?} and matched {found:?}",
                 plate.as_ref().map(|plate| (&plate.text, plate.reason))
             );
         }
