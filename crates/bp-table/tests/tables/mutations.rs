@@ -26,8 +26,9 @@ fn tables() {
         let Ok(data) = open().and_then(|sheet| Dataset::read(sheet, &columns)) else {
             return false;
         };
-        // What was learnt from can be answered.
-        plan.train(&data).unwrap().model.evaluate(open().unwrap()).unwrap();
+        // What was learnt from can be answered. A row that was skipped may have faults of its own.
+        let scores = plan.train(&data).unwrap().model.evaluate(open().unwrap());
+        assert!(scores.is_ok() || !data.remarks().skipped.is_empty(), "{:?}", scores.err());
         true
     });
 }

@@ -44,9 +44,9 @@ impl Fingerprint {
         Self { pictures: words.fold(self.pictures, |sum, word| sum.rotate_left(1) ^ word), ..self }
     }
 
-    /// Whether nothing that both of them know differs.
+    /// Whether a checkpoint with this fingerprint may be of the run on `other`. Version 1 summed
+    /// pictures that were cut and made grey in another way, so its checksum tells nothing.
     pub fn matches(self, other: Self) -> bool {
-        let labels = self.labels.zip(other.labels);
-        self.pictures == other.pictures && labels.is_none_or(|(own, other)| own == other)
+        self.labels.is_none() || self == other
     }
 }
