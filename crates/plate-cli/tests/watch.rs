@@ -75,6 +75,8 @@ fn a_visit_is_one_arrive_through_a_passer_by_a_lost_link_and_restarts() {
         );
     }
 
+    // It takes a few frames to tell that the car stands.
+    thread::sleep(Duration::from_secs(1));
     camera.show_jpeg(covered([140, 0], [340, 320]));
     thread::sleep(Duration::from_millis(1500));
     camera.show("car");
