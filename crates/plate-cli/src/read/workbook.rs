@@ -1,6 +1,6 @@
 //! Records as an Excel workbook, which is also a label table once it is corrected.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
@@ -89,7 +89,7 @@ impl Workbook {
                 .write_with_format(0, column, name, &plain.clone().set_bold())?
                 .set_column_width_pixels(column, width)?;
         }
-        let folder = Path::new(".").join(path).with_file_name("").canonicalize()?;
+        let folder = real_folder(path)?;
         Ok(Self { sheet, last_row: 0, folder, language, rotation, sure, to_fill })
     }
 
@@ -152,7 +152,7 @@ impl Workbook {
 
     /// Relative to the workbook if the photo is beneath its folder, and else absolute.
     fn name_of(&self, photo: &Path) -> String {
-        let folder = Path::new(".").join(photo).with_file_name("").canonicalize();
+        let folder = real_folder(photo);
         let real = folder.ok().zip(photo.file_name()).map(|(folder, name)| folder.join(name));
         let beneath = real.and_then(|real| Some(real.strip_prefix(&self.folder).ok()?.to_owned()));
         path_text(&beneath.or_else(|| path::absolute(photo).ok()).unwrap_or(photo.into()))
@@ -164,4 +164,9 @@ impl Workbook {
         workbook.push_worksheet(self.sheet);
         Ok(file.write_all(&workbook.save_to_buffer()?)?)
     }
+}
+
+/// The real path of the folder that a file is in. The file itself need not exist.
+fn real_folder(file: &Path) -> io::Result<PathBuf> {
+    Path::new(".").join(file).with_file_name("").canonicalize()
 }
